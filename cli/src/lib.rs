@@ -1,0 +1,1 @@
+//! Code review that posts only what survived an attempt to disprove it.

@@ -1,0 +1,1 @@
+//! Carries out a plan: the only stage that writes to GitHub.

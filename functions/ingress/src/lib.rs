@@ -1,0 +1,1 @@
+//! Verifies a webhook and starts one execution for it.

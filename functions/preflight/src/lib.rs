@@ -1,0 +1,1 @@
+//! Decides whether to review, and gathers all that later stages need.

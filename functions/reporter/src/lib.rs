@@ -1,0 +1,1 @@
+//! Turns verdicts and earlier state into a plan.

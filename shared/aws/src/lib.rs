@@ -1,0 +1,1 @@
+//! AWS services behind the domain's traits.

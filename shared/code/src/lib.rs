@@ -1,0 +1,1 @@
+//! Symbols, the agents' tools, the brief and the built-in checks.

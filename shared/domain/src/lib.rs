@@ -1,0 +1,1 @@
+//! Shadow's data, rules and traits, with no I/O.

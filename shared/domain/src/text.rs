@@ -1,0 +1,60 @@
+//! Untrusted text stays text: in a prompt, on a terminal, in Slack. For GitHub, see [`crate::markdown`].
+
+use std::borrow::Cow;
+
+use crate::{digest, redact::redact};
+
+/// Wraps redacted `text` for a prompt. The tag holds a hash of the text, so the text cannot hold the closing tag,
+/// and needs no escaping that would spoil a quote from it.
+pub fn envelope(kind: &str, text: &str) -> String {
+    let text = redact(text);
+    let tag = format!("untrusted-{}", digest::short(&[text.as_bytes()]));
+    format!("<{tag} kind=\"{kind}\">\n{}\n</{tag}>", text.trim_end_matches('\n'))
+}
+
+/// At most `limit` characters, the last of which is an ellipsis if any were cut.
+pub fn clip(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.into();
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// The text without any white space, for comparing code.
+pub fn squeeze(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Characters that reorder the text around them.
+pub fn is_bidi_control(c: char) -> bool {
+    matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out control characters, other than tabs and line ends, so that they show instead of acting.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let acts = |c: char| (c.is_control() && c != '\n' && c != '\t') || is_bidi_control(c);
+    if !text.contains(acts) {
+        return text.into();
+    }
+    let spell = |c: char| if acts(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.replace("\r\n", "\n").chars().map(spell).collect::<String>().into()
+}
+
+/// A path on one line, whatever git allowed in it.
+pub fn show_path(path: &str) -> String {
+    printable(path).replace('\n', "\\n")
+}
+
+/// Slack reads `<…>` as a link or a ping.
+pub fn slack(text: &str) -> String {
+    printable(&one_line(&redact(text))).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

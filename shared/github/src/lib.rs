@@ -1,0 +1,1 @@
+//! GitHub behind the domain's traits.

@@ -1,0 +1,1 @@
+//! A source tree packed into one object.

@@ -1,0 +1,1 @@
+//! A strict, stateful GitHub over HTTP, backed by real git repositories.

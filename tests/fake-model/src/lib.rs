@@ -1,0 +1,1 @@
+//! Strict, scripted model providers over HTTP.

@@ -1,0 +1,1 @@
+//! Stories that run Shadow against the fakes, in process and deployed.

@@ -15,12 +15,14 @@ const TIME_LIMIT: Duration = Duration::from_secs(2);
 pub fn edits(old: &[u8], new: &[u8]) -> Vec<Edit> {
     let (old, new) = (raw_lines(old), raw_lines(new));
     let numbered = |range: Range<usize>| range.start as u32 + 1..range.end as u32 + 1;
-    let operations = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + TIME_LIMIT));
+    let operations =
+        similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + TIME_LIMIT));
     let mut edits: Vec<Edit> = Vec::new();
     let (mut old_at, mut new_at, mut after_equal) = (0, 0, true);
     for operation in operations {
         let (tag, old_range, new_range) = operation.as_tag_tuple();
-        let edit = Edit { old: numbered(old_at..old_at + old_range.len()), new: numbered(new_at..new_at + new_range.len()) };
+        let edit =
+            Edit { old: numbered(old_at..old_at + old_range.len()), new: numbered(new_at..new_at + new_range.len()) };
         (old_at, new_at) = (old_at + old_range.len(), new_at + new_range.len());
         match edits.last_mut() {
             _ if tag == DiffTag::Equal => {}

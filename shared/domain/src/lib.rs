@@ -1,1 +1,37 @@
-//! Shadow's data, rules and traits, with no I/O.
+//! Shadow's data, rules and traits. Nothing here does I/O of its own.
+
+pub mod agent;
+pub mod artifact;
+pub mod change;
+pub mod clock;
+pub mod diff;
+pub mod digest;
+pub mod dossier;
+mod error;
+pub mod finding;
+pub mod github;
+mod item;
+pub mod markdown;
+pub mod memory_store;
+pub mod plan;
+pub mod prompts;
+pub mod redact;
+pub mod report;
+mod request;
+pub mod settings;
+pub mod stages;
+pub mod state;
+pub mod store;
+pub mod text;
+pub mod verdict;
+
+pub use error::{Error, ErrorKind, Result, Tolerate};
+pub use item::{Item, Repo, short_sha};
+pub use request::{EventText, Request, Trigger};
+
+/// The version of everything that Shadow stores.
+pub const FORMAT: u32 = 1;
+
+pub fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("Shadow's own types have only text keys")
+}

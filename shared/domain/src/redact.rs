@@ -59,7 +59,11 @@ const RULES: [Rule; 16] = [
         keywords: &["AccountKey=", "SharedAccessKey="],
         pattern: r"(?i-u:AccountKey|SharedAccessKey)=([A-Za-z0-9+/]{40,}={0,2})",
     },
-    Rule { kind: "Azure client secret", keywords: &["Q~"], pattern: r"[A-Za-z0-9_~.-]{3}[0-9]Q~[A-Za-z0-9_~.-]{31,34}" },
+    Rule {
+        kind: "Azure client secret",
+        keywords: &["Q~"],
+        pattern: r"[A-Za-z0-9_~.-]{3}[0-9]Q~[A-Za-z0-9_~.-]{31,34}",
+    },
     Rule { kind: "Azure key", keywords: &["JQQJ99"], pattern: r"[A-Za-z0-9]{52}JQQJ99[A-Za-z0-9]{18,30}" },
     Rule { kind: "Google API key", keywords: &["AIza"], pattern: r"(?-u:\b)AIza[A-Za-z0-9_-]{35}" },
     Rule { kind: "npm token", keywords: &["npm_"], pattern: r"(?-u:\b)npm_[A-Za-z0-9]{36}(?-u:\b)" },
@@ -81,7 +85,8 @@ static PATTERNS: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RU
 
 /// The searcher for all keywords, and the rule that each belongs to.
 static KEYWORDS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
-    let by_rule = RULES.iter().enumerate().flat_map(|(index, rule)| rule.keywords.iter().map(move |word| (*word, index)));
+    let by_rule =
+        RULES.iter().enumerate().flat_map(|(index, rule)| rule.keywords.iter().map(move |word| (*word, index)));
     let (words, rules): (Vec<&str>, Vec<usize>) = by_rule.unzip();
     (AhoCorasick::builder().ascii_case_insensitive(true).build(words).expect("the keywords are valid"), rules)
 });

@@ -41,19 +41,32 @@ pub enum Trigger {
     #[default]
     Manual,
     /// A pull request was opened, reopened, marked ready or given a new base.
-    PullReady { head: String },
-    PullPushed { head: String },
+    PullReady {
+        head: String,
+    },
+    PullPushed {
+        head: String,
+    },
     /// A label came or went, which may change whether the pull request is chosen.
-    PullLabeled { head: String, label: String },
+    PullLabeled {
+        head: String,
+        label: String,
+    },
     PullClosed,
     /// The "Re-run" button of Shadow's check.
     CheckRerun,
     /// A merge queue waits for checks on this commit. The item is the queue's branch.
-    MergeQueue { head: String },
+    MergeQueue {
+        head: String,
+    },
     /// A new comment on an issue, or on a pull request's main thread.
-    Comment { id: u64 },
+    Comment {
+        id: u64,
+    },
     /// A new comment on a line of a pull request.
-    ReviewComment { id: u64 },
+    ReviewComment {
+        id: u64,
+    },
     IssueOpened,
     IssueReopened,
 }

@@ -63,9 +63,16 @@ pub struct CriticInput {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum ShardResult {
-    Judged { shard: u32, investigation: Stamp, judgement: Stamp },
+    Judged {
+        shard: u32,
+        investigation: Stamp,
+        judgement: Stamp,
+    },
     /// `error` is the error's name alone, such as `Sandbox.Timedout`.
-    Failed { shard: u32, error: String },
+    Failed {
+        shard: u32,
+        error: String,
+    },
 }
 
 /// The reporter returns a bare [`Stamp`].
@@ -79,11 +86,22 @@ pub struct ReporterInput {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub enum ActInput {
-    Begin { dossier: DossierRef },
-    Apply { dossier: DossierRef, shards: Vec<ShardResult>, round: u32, plan: Stamp },
+    Begin {
+        dossier: DossierRef,
+    },
+    Apply {
+        dossier: DossierRef,
+        shards: Vec<ShardResult>,
+        round: u32,
+        plan: Stamp,
+    },
     /// `error` is an error's name, or the execution's status (`ABORTED`, `TIMED_OUT`, `FAILED`).
     /// `request` is the execution's input; an EventBridge event gives it as a string of JSON.
-    Abandon { execution: String, request: Value, error: String },
+    Abandon {
+        execution: String,
+        request: Value,
+        error: String,
+    },
 }
 
 /// Act's answer: where the execution goes next.

@@ -1,0 +1,65 @@
+//! The reporter's artifact: plain data listing every write.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    agent::Work,
+    github::{Check, CloseReason, LineComment},
+    report::Report,
+    state::{ItemState, MemoryUpdate},
+};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// The version of the item's state that the plan was built on.
+    pub built_on: u64,
+    /// In order.
+    pub writes: Vec<Write>,
+    /// The item's state once the writes are done; `None` leaves it alone.
+    pub state: Option<ItemState>,
+    pub memory: MemoryUpdate,
+    pub report: Report,
+    /// Every agent of the run.
+    pub work: Vec<Work>,
+}
+
+/// Every body starts with its marker, and act skips a write whose marker Shadow has already posted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Write {
+    Review {
+        body: String,
+        comments: Vec<FindingComment>,
+    },
+    /// Edited in place. Unless `create` is set, it is only written where there is one already.
+    Summary {
+        body: String,
+        create: bool,
+    },
+    /// In a review thread, or else on the main one.
+    Comment {
+        thread: Option<u64>,
+        body: String,
+    },
+    Minimize {
+        node_id: String,
+    },
+    Labels(Vec<String>),
+    Close(CloseReason),
+    /// With `replace` off, it is only written where the head has no check of Shadow's yet.
+    Check {
+        check: Check,
+        replace: bool,
+    },
+    /// Sent at most once for each `key`.
+    Slack {
+        key: String,
+        text: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FindingComment {
+    pub finding: String,
+    pub comment: LineComment,
+}

@@ -1,1 +1,15 @@
-//! The agent loop, model providers and prices.
+//! The one agent loop, the model providers behind it, their prices, and record and replay.
+
+mod agent;
+mod caller;
+mod catalog;
+mod conversation;
+mod lookups;
+mod provider;
+mod providers;
+
+pub use agent::{Agent, Limits};
+pub use catalog::Price;
+pub use conversation::{Block, Message, Role, ToolCall};
+pub use provider::{CallError, Effort, Provider, Reply, Request, Stop, Tokens};
+pub use providers::{Anthropic, Bedrock, OpenAi, Recorder, Replay};

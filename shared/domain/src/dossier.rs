@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    Trigger,
     change::{Change, Piece},
     finding::{Anchor, Finding},
     github::{CiCheck, CommentRef, Issue, Label},
+    messages::Voice,
     prompts::Prompts,
     settings::Settings,
     stages::Run,
@@ -27,8 +29,7 @@ pub struct Dossier {
     pub intent: Intent,
     /// The comment that this run answers.
     pub cause: Option<Cause>,
-    /// Whether another execution will come if the head moves, as one does after every push.
-    pub yields_to_newer: bool,
+    pub trigger: Trigger,
     pub snapshot: Option<SnapshotRef>,
     pub change: Change,
     /// One shard each.
@@ -54,7 +55,7 @@ impl Dossier {
             notices: Vec::new(),
             subject: Subject::default(),
             cause: None,
-            yields_to_newer: false,
+            trigger: Trigger::Manual,
             snapshot: None,
             change: Change::default(),
             tasks: Vec::new(),
@@ -64,6 +65,20 @@ impl Dossier {
             lessons: Vec::new(),
             threads: BTreeMap::new(),
             dismissals: Vec::new(),
+        }
+    }
+
+    pub fn voice(&self) -> Voice<'_> {
+        Voice { settings: &self.settings, subject: &self.subject, head: &self.run.head }
+    }
+
+    /// Stands for the event behind this run, where acting on it twice would show.
+    pub fn occasion(&self) -> Option<u64> {
+        match self.trigger {
+            Trigger::Comment { id } => Some(id * 2),
+            Trigger::ReviewComment { id } => Some(id * 2 + 1),
+            Trigger::IssueReopened => Some(0),
+            _ => None,
         }
     }
 }
@@ -101,6 +116,8 @@ pub enum Intent {
     Ignore(String),
     /// Only conclude the check, with this reason, so that a required check does not freeze merging.
     Skip(String),
+    /// Wait this many seconds for further pushes, then decide.
+    Settle(u32),
     Escalate(Escalation),
     Review(Scope),
     /// A command that needs no model.
@@ -121,8 +138,8 @@ pub enum Escalation {
     /// With the parser's message.
     BrokenSettings(String),
     TooManyReplies,
-    /// A person reopened what Shadow had closed.
-    Reopened,
+    /// A person reopened an issue that Shadow had dealt with, or objected to its closing.
+    Contested,
     /// An issue that holds a secret, or tries to steer Shadow.
     Sensitive,
     /// Shadow has no answer that it can stand behind.
@@ -169,6 +186,8 @@ pub struct Scope {
     pub with_model: bool,
     /// A digest of the whole patch, which a rebase leaves alone.
     pub patch: String,
+    /// Whether the last review already covered this very patch.
+    pub unchanged: bool,
     /// Of every file that a model may see. They are remembered for the files that end up reviewed.
     pub fingerprints: BTreeMap<String, Fingerprints>,
     /// Files that the size caps left out, wholly or in part, with the reason.
@@ -196,6 +215,7 @@ pub enum Task {
         id: String,
         finding: Box<Finding>,
         conversation: Vec<Message>,
+        code_changed: bool,
     },
     Answer(Enquiry),
 }

@@ -1,6 +1,6 @@
 //! A defect, from the Investigator's claim to what is posted.
 
-use std::{fmt, ops::RangeInclusive, str::FromStr};
+use std::{cmp::Reverse, fmt, ops::RangeInclusive, str::FromStr};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::{change::Side, digest, text::squeeze, verdict::Verdict};
 
 pub const SECURITY_LENS: &str = "security";
+/// How many lines away a rewritten line is looked for.
+const REWRITE_REACH: u32 = 100;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -128,7 +130,7 @@ impl Finding {
 
     /// Sorts the worst first, and the rest in reading order.
     pub fn rank(&self) -> impl Ord + use<> {
-        (std::cmp::Reverse(self.severity), self.path.clone(), self.line)
+        (Reverse(self.severity), self.path.clone(), self.line)
     }
 }
 
@@ -153,6 +155,18 @@ impl Anchor {
             let here = Self::at(lines, *line);
             (u8::from(here.before != self.before) + u8::from(here.after != self.after), line.abs_diff(was))
         })
+    }
+
+    /// Where the anchored line was before somebody rewrote it, going by its neighbours.
+    pub fn find_rewritten(&self, lines: &[&str], was: u32) -> Option<u32> {
+        let blank = line_digest("");
+        let known = |here: &str, then: &str| u8::from(here == then && then != blank);
+        let nearby = was.saturating_sub(REWRITE_REACH).max(1)..=(was + REWRITE_REACH).min(lines.len() as u32);
+        let scored = nearby.map(|line| {
+            let here = Self::at(lines, line);
+            (known(&here.before, &self.before) + known(&here.after, &self.after), Reverse(line.abs_diff(was)), line)
+        });
+        scored.max().filter(|(neighbours, ..)| *neighbours > 0).map(|(.., line)| line)
     }
 }
 

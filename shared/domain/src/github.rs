@@ -210,6 +210,13 @@ pub enum CommentRef {
     Line(u64),
 }
 
+impl CommentRef {
+    pub fn id(self) -> u64 {
+        let (Self::Main(id) | Self::Line(id)) = self;
+        id
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CloseReason {

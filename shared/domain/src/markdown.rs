@@ -5,14 +5,14 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::{
     redact::redact,
-    text::{one_line, printable},
+    text::{one_line, printable, show_path},
 };
 
 const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// Paragraphs.
 pub fn inert(text: &str) -> String {
-    let text = printable(&redact(text)).into_owned();
+    let text = harmless(text);
     let mut lines = text.lines();
     let mut out: Vec<String> = Vec::new();
     while let Some(line) = lines.next() {
@@ -35,13 +35,17 @@ pub fn inert(text: &str) -> String {
 
 /// One line, safe in a table's cell too.
 pub fn inert_line(text: &str) -> String {
-    escape_line(&printable(&one_line(&redact(text))).replace('|', "∣"))
+    escape_line(&one_line(&harmless(text)).replace('|', "∣"))
 }
 
 /// A code span.
 pub fn code(text: &str) -> String {
-    let text = crate::text::show_path(&redact(text)).replace('|', "∣");
-    span(&text)
+    span(&show_path(&harmless(text)).replace('|', "∣"))
+}
+
+/// A code block to read, where [`fenced`] is one to commit.
+pub fn block(text: &str) -> String {
+    fenced("", &harmless(text))
 }
 
 /// A code block that `text` cannot close. The text is kept to the byte.
@@ -61,6 +65,11 @@ pub fn permalink(repo_url: &str, commit: &str, path: &str, line: u32) -> String 
     let rendered = [".md", ".markdown", ".rst", ".adoc"].iter().any(|ending| path.ends_with(ending));
     let query = if rendered { "?plain=1" } else { "" };
     format!("[{label}]({repo_url}/blob/{commit}/{}{query}#L{line})", utf8_percent_encode(&redact(path), PATH))
+}
+
+/// Markers are HTML comments, and scripts look for them in the raw text, where a code span hides nothing.
+fn harmless(text: &str) -> String {
+    printable(&redact(text)).replace("<!--", "<!\u{2060}--")
 }
 
 fn longest_tick_run(text: &str) -> usize {

@@ -30,6 +30,7 @@ pub enum Write {
     Review {
         body: String,
         comments: Vec<FindingComment>,
+        mentions: Vec<String>,
     },
     /// Edited in place. Unless `create` is set, it is only written where there is one already.
     Summary {

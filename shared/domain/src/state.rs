@@ -35,10 +35,10 @@ pub struct ItemState {
     /// On a pull request: no reviews but on command. On an issue: Shadow says nothing more.
     pub paused: bool,
     pub replies: i64,
-    /// Comments that were already acted on.
+    /// The occasions that were already acted on; see [`crate::dossier::Dossier::occasion`].
     pub handled: Vec<u64>,
-    /// Each kind of escalation happens once.
-    pub escalated: Vec<Escalation>,
+    /// The codes of past escalations: each kind happens once.
+    pub escalated: Vec<String>,
     /// Whether people have been mentioned for a severe finding.
     pub mentioned: bool,
     /// The line that does so, where it had to go in the summary.
@@ -164,8 +164,8 @@ impl ItemState {
         self.open().map(|tracked| tracked.finding.severity).max()
     }
 
-    pub fn mark_handled(&mut self, comment: u64) {
-        push_bounded(&mut self.handled, comment, MAX_REMEMBERED_IDS);
+    pub fn mark_handled(&mut self, occasion: u64) {
+        push_bounded(&mut self.handled, occasion, MAX_REMEMBERED_IDS);
     }
 
     /// Sheds detail until the state takes at most `limit` bytes, starting with what costs least to lose.
@@ -209,6 +209,8 @@ fn shed_trail(tracked: &mut Tracked) {
 pub struct LatestHead {
     pub head: String,
     pub closed: bool,
+    /// When the event for this head last arrived. Events for older heads yield to its execution.
+    pub claimed_at: Option<i64>,
 }
 
 impl LatestHead {

@@ -20,6 +20,8 @@ pub struct Verdict {
     pub evidence: Vec<Evidence>,
     /// The id of a [`crate::dossier::Remark`] that already says the same.
     pub repeats: Option<String>,
+    /// The reply that it was asked to weigh disputes nothing.
+    pub no_objection: bool,
 }
 
 /// What to do about an issue, a follow-up or a question.

@@ -1,1 +1,98 @@
-//! GitHub behind the domain's traits.
+//! GitHub behind the domain's traits, as an App or with a plain token.
+
+mod auth;
+mod credential;
+mod read;
+mod session;
+mod transport;
+mod wire;
+mod write;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+pub use credential::Credential;
+use shadow_domain::{
+    Repo, Result,
+    github::{Connector, Reader, Writer},
+    store::{Clock, Secrets},
+};
+use tokio::sync::{Mutex, OnceCell};
+
+use crate::{
+    auth::{Access, Identity},
+    session::Session,
+    transport::Transport,
+};
+
+enum Source {
+    Given(Credential),
+    Secret { secrets: Arc<dyn Secrets>, name: String },
+}
+
+/// Keep one for the life of the process: it holds connections, tokens and the actor's name.
+pub struct GitHub {
+    api_url: String,
+    source: Source,
+    clock: Arc<dyn Clock>,
+    actor: Option<String>,
+    transport: OnceCell<Arc<Transport>>,
+    identity: Mutex<Option<Arc<Identity>>>,
+}
+
+impl GitHub {
+    /// `api_url` is `https://api.github.com`, or `https://HOST/api/v3` for GitHub Enterprise Server.
+    pub fn new(api_url: &str, credential: Credential, clock: Arc<dyn Clock>) -> Self {
+        Self::with_source(api_url, Source::Given(credential), clock)
+    }
+
+    /// Reads the secret each time it connects, so one that is filled in or rotated needs no new deployment.
+    pub fn from_secret(
+        api_url: &str,
+        secrets: Arc<dyn Secrets>,
+        secret_name: impl Into<String>,
+        clock: Arc<dyn Clock>,
+    ) -> Self {
+        Self::with_source(api_url, Source::Secret { secrets, name: secret_name.into() }, clock)
+    }
+
+    /// Names the login that Shadow's comments carry, in place of asking GitHub.
+    pub fn with_actor(self, actor: Option<String>) -> Self {
+        Self { actor: actor.filter(|actor| !actor.is_empty()), ..self }
+    }
+
+    fn with_source(api_url: &str, source: Source, clock: Arc<dyn Clock>) -> Self {
+        let (transport, identity) = (OnceCell::new(), Mutex::default());
+        Self { api_url: api_url.into(), source, clock, actor: None, transport, identity }
+    }
+
+    async fn connect(&self, repo: &Repo, access: Access) -> Result<Arc<Session>> {
+        let credential = match &self.source {
+            Source::Given(credential) => credential.clone(),
+            Source::Secret { secrets, name } => Credential::parse(&secrets.get(name).await?.unwrap_or_default())
+                .map_err(|error| error.kind.because(format!("{name}: {error}")))?,
+        };
+        let build = || async { Transport::new(&self.api_url, self.clock.clone()).map(Arc::new) };
+        let transport = self.transport.get_or_try_init(build).await?;
+        let identity = {
+            let mut known = self.identity.lock().await;
+            known.take_if(|known| known.credential != credential);
+            let new = || Arc::new(Identity::new(transport.clone(), credential, self.actor.clone()));
+            known.get_or_insert_with(new).clone()
+        };
+        // A wrong key or a missing installation shows here, where no caller takes it for a missing file.
+        identity.token(repo, access).await?;
+        Ok(Arc::new(Session::new(identity, repo.clone(), access)))
+    }
+}
+
+#[async_trait]
+impl Connector for GitHub {
+    async fn reader(&self, repo: &Repo) -> Result<Arc<dyn Reader>> {
+        Ok(self.connect(repo, Access::Read).await?)
+    }
+
+    async fn writer(&self, repo: &Repo) -> Result<Arc<dyn Writer>> {
+        Ok(self.connect(repo, Access::Write).await?)
+    }
+}

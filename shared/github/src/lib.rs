@@ -13,8 +13,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 pub use credential::Credential;
 use shadow_domain::{
-    Repo, Result,
+    ErrorKind, Repo, Result,
     github::{Connector, Reader, Writer},
+    settings::Environment,
     store::{Clock, Secrets},
 };
 use tokio::sync::{Mutex, OnceCell};
@@ -24,6 +25,8 @@ use crate::{
     session::Session,
     transport::Transport,
 };
+
+pub const PUBLIC_API_URL: &str = "https://api.github.com";
 
 enum Source {
     Given(Credential),
@@ -54,6 +57,15 @@ impl GitHub {
         clock: Arc<dyn Clock>,
     ) -> Self {
         Self::with_source(api_url, Source::Secret { secrets, name: secret_name.into() }, clock)
+    }
+
+    /// As the stack sets it up: `SHADOW_GITHUB_SECRET_ID`, and optionally `GITHUB_API_URL` and `BOT_GITHUB_ACTOR`.
+    pub fn deployed(environment: &Environment, secrets: Arc<dyn Secrets>, clock: Arc<dyn Clock>) -> Result<Self> {
+        let unset = || ErrorKind::Operator.because("SHADOW_GITHUB_SECRET_ID is not set");
+        let secret_name = environment.get("SHADOW_GITHUB_SECRET_ID").ok_or_else(unset)?;
+        let api_url = environment.get("GITHUB_API_URL").unwrap_or(PUBLIC_API_URL);
+        let actor = environment.get("BOT_GITHUB_ACTOR").map(String::from);
+        Ok(Self::from_secret(api_url, secrets, secret_name, clock).with_actor(actor))
     }
 
     /// Names the login that Shadow's comments carry, in place of asking GitHub.

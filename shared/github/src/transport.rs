@@ -8,7 +8,7 @@ use http_body_util::BodyExt;
 use octocrab::{Octocrab, service::middleware::retry::RetryConfig};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use shadow_domain::{Error, ErrorKind, Result, store::Clock};
+use shadow_domain::{Error, ErrorKind, Result, redact::redact, store::Clock, text::clip};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The longest silence. A whole exchange, such as a large archive, may take longer.
@@ -126,7 +126,7 @@ impl Response {
         let mut parts = vec![self.status.to_string()];
         parts.extend(body["message"].as_str().map(String::from));
         parts.extend(body["errors"].as_array().into_iter().flatten().map(detail));
-        parts.join("; ").chars().take(MAX_REASON_CHARS).collect()
+        clip(&redact(&parts.join("; ")), MAX_REASON_CHARS)
     }
 
     /// How many seconds a rate limit asks for; `None` when this is no rate limit.

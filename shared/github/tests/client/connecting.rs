@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use shadow_domain::store::Secrets;
+use shadow_domain::{settings::Environment, store::Secrets};
 use shadow_fake_github::{ACTIONS_BOT, BOT, TOKEN_USER};
 
 use super::*;
@@ -119,7 +119,10 @@ async fn mistakes_in_the_set_up_are_the_operators() {
 async fn a_secret_that_is_filled_in_or_changed_is_picked_up() {
     let rig = Rig::new().await;
     let secret = Arc::new(OneSecret(Mutex::new(None)));
-    let github = GitHub::from_secret(&rig.fake.api_url(), secret.clone(), "shadow/github", rig.clock.clone());
+    let mut environment = Environment::from_iter([("GITHUB_API_URL", rig.fake.api_url())]);
+    assert_eq!(kind(GitHub::deployed(&environment, secret.clone(), rig.clock.clone())), ErrorKind::Operator);
+    environment.set("SHADOW_GITHUB_SECRET_ID", "shadow/github");
+    let github = GitHub::deployed(&environment, secret.clone(), rig.clock.clone()).unwrap();
     assert!(github.reader(&widgets()).await.err().unwrap().message.starts_with("shadow/github: "));
     for (json, actor) in [(rig.fake.app_secret_json(), BOT), (rig.fake.token_secret_json(), TOKEN_USER)] {
         *secret.0.lock().unwrap() = Some(json);

@@ -1,3 +1,8 @@
+use std::{
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+};
+
 use shadow_fake_github::Fault;
 
 use super::*;
@@ -80,4 +85,25 @@ async fn graphql_errors_are_errors() {
     rig.fake.revoke("pull_requests");
     assert_eq!(kind(client.minimize(&node_id).await), ErrorKind::Forbidden);
     assert_eq!(kind(client.resolved_threads(1).await), ErrorKind::Forbidden);
+}
+
+#[tokio::test]
+async fn an_endless_archive_on_another_host_gets_no_token_and_is_cut_off() {
+    let rig = Rig::new().await;
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let link = format!("http://{}/archive", listener.local_addr().unwrap());
+    let host = std::thread::spawn(move || {
+        let mut socket = listener.accept().unwrap().0;
+        let lines = BufReader::new(&socket).lines().map(Result::unwrap);
+        let head: String = lines.take_while(|line| !line.is_empty()).collect();
+        socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
+        let megabyte = vec![0; 1_000_000];
+        while socket.write_all(&megabyte).is_ok() {}
+        head.to_lowercase()
+    });
+    rig.fake.fail(Fault::status(302).header("location", link).on("GET", "/tarball"));
+    let error = rig.client().await.archive(&rig.head).await.err().unwrap();
+    assert!(error.kind == ErrorKind::Input && error.message.contains("over 500 MB"), "{error:?}");
+    let head = tokio::task::spawn_blocking(|| host.join().unwrap()).await.unwrap();
+    assert!(head.starts_with("get /archive") && !head.contains("authorization"));
 }

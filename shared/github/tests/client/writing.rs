@@ -73,7 +73,7 @@ async fn an_app_writes_check_runs_and_finds_only_its_own() {
     let concluded =
         |count| Check { annotations: vec![annotation.clone(); count], ..rig.check(Some(Conclusion::Failure)) };
     assert_eq!(kind(client.write_check(Some(id), "first", &concluded(51)).await), ErrorKind::Rejected);
-    rig.fake.take_violations();
+    assert!(rig.fake.take_violations().iter().all(|violation| violation.contains("/output/annotations")));
     client.write_check(Some(id), "first", &concluded(50)).await.unwrap();
 
     let own = client.own_checks(&rig.head, "Shadow review").await.unwrap();

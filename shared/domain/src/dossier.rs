@@ -90,6 +90,7 @@ pub struct Subject {
     /// The author's story: the description, and the commit messages of a change.
     pub body: String,
     pub author: String,
+    pub author_is_bot: bool,
     pub labels: Vec<String>,
     pub open: bool,
     /// The merge base.

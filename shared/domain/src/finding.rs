@@ -5,7 +5,7 @@ use std::{cmp::Reverse, fmt, ops::RangeInclusive, str::FromStr};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{change::Side, digest, text::squeeze, verdict::Verdict};
+use crate::{change::Side, digest, dossier::Location, text::squeeze, verdict::Verdict};
 
 pub const SECURITY_LENS: &str = "security";
 /// How many lines away a rewritten line is looked for.
@@ -113,6 +113,13 @@ impl Finding {
 
     pub fn place(&self) -> Place {
         Place { path: self.path.clone(), line: self.line, side: self.side }
+    }
+
+    pub fn move_to(&mut self, location: &Location) {
+        self.end_line = self.end_line.map(|end| location.line + (end - self.line));
+        // A suggestion is for the text that it was written against.
+        self.suggestion = self.suggestion.take().filter(|_| self.anchor.text == location.anchor.text);
+        (self.path, self.line, self.anchor) = (location.path.clone(), location.line, location.anchor.clone());
     }
 
     pub fn overlaps(&self, path: &str, side: Side, lines: &RangeInclusive<u32>) -> bool {

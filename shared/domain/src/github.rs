@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{Repo, Result, change::Side};
+use crate::{Repo, Result, change::Side, finding::Finding};
 
 #[async_trait]
 pub trait Connector: Send + Sync {
@@ -189,6 +189,12 @@ pub struct ReviewComment {
     /// The first comment of its thread, if this is a reply.
     pub in_reply_to: Option<u64>,
     pub thumbs_down: u32,
+}
+
+impl ReviewComment {
+    pub fn is_on(&self, finding: &Finding) -> bool {
+        self.line.is_some_and(|line| finding.overlaps(&self.path, self.side, &(self.start_line.unwrap_or(line)..=line)))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

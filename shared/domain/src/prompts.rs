@@ -48,6 +48,11 @@ impl Prompt {
         Self::CRITIC_COMMIT,
     ];
 
+    pub const FOR_REVIEW: [Self; 5] =
+        [Self::INVESTIGATOR, Self::CRITIC, Self::REPORTER, Self::INVESTIGATOR_COMMIT, Self::CRITIC_COMMIT];
+    pub const FOR_ANSWERS: [Self; 6] =
+        [Self::CLASSIFY, Self::RESPOND, Self::FOLLOWUP, Self::CRITIC, Self::INVESTIGATOR_COMMIT, Self::CRITIC_COMMIT];
+
     /// A nudge may fall back to the bundled text when its secret is missing.
     pub fn is_nudge(self) -> bool {
         self.name.ends_with("-commit")

@@ -9,7 +9,7 @@ use crate::{
     agent::FailureKind,
     artifact::Stamp,
     digest,
-    dossier::Escalation,
+    dossier::{Dismissal, Escalation},
     finding::{Finding, Severity},
     github::CiCheck,
     report::{FileReport, Outcome},
@@ -34,6 +34,8 @@ pub struct ItemState {
     pub trouble: Option<Trouble>,
     /// On a pull request: no reviews but on command. On an issue: Shadow says nothing more.
     pub paused: bool,
+    /// The comment with which a maintainer last said `resume`.
+    pub resumed_by: Option<u64>,
     pub replies: i64,
     /// The occasions that were already acted on; see [`crate::dossier::Dossier::occasion`].
     pub handled: Vec<u64>,
@@ -162,6 +164,24 @@ impl ItemState {
 
     pub fn worst_open(&self) -> Option<Severity> {
         self.open().map(|tracked| tracked.finding.severity).max()
+    }
+
+    /// Closes the open findings among `dismissals`, and returns what that teaches.
+    pub fn dismiss(&mut self, dismissals: &[Dismissal]) -> MemoryUpdate {
+        let mut update = MemoryUpdate::default();
+        for Dismissal { finding, by, reason, teaches } in dismissals {
+            let Some(tracked) = self.tracked_mut(finding).filter(|tracked| tracked.is_open()) else { continue };
+            tracked.status = FindingStatus::Dismissed { by: by.clone() };
+            update.count.dismissed += 1;
+            update.learn.extend(teaches.then(|| Lesson {
+                id: digest::short(&[finding, reason])[..6].into(),
+                path: tracked.finding.path.clone(),
+                title: tracked.finding.title.clone(),
+                reason: reason.clone(),
+                by: by.clone(),
+            }));
+        }
+        update
     }
 
     pub fn mark_handled(&mut self, occasion: u64) {

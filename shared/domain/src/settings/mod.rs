@@ -30,6 +30,14 @@ pub struct Settings {
     pub operator: Operator,
 }
 
+impl Settings {
+    /// One model for every agent.
+    pub fn use_model(&mut self, id: &str) {
+        self.models = Models { investigator: id.into(), critic: id.into(), reporter: id.into(), issue: id.into() };
+        self.review.lens_models.clear();
+    }
+}
+
 /// Hints that rank tool results and inform the prompts. They never hide a changed file.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -270,6 +278,11 @@ impl PathPatterns {
             set.add(glob);
         }
         Self(set.build().unwrap_or_default())
+    }
+
+    /// The pattern that matches `path` itself.
+    pub fn literal(path: &str) -> String {
+        globset::escape(path)
     }
 
     pub fn matches(&self, path: &str) -> bool {

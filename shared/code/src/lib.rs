@@ -1,1 +1,17 @@
-//! Symbols, the agents' tools, the brief and the built-in checks.
+//! What Shadow knows of the code: symbols, imports, the brief and the agents' tools.
+
+mod brief;
+mod codebase;
+pub mod imports;
+mod language;
+mod overview;
+pub mod paths;
+mod source;
+mod symbols;
+mod syntax;
+mod tools;
+
+pub use codebase::Codebase;
+pub use language::{Family, Language, language_name};
+pub use source::{Definition, Kind, Mention, Source, Usage};
+pub use syntax::{MAX_PARSE_BYTES, descendants, parse};

@@ -1,0 +1,238 @@
+//! Reads definitions, mentions and imports off a tree, in one walk, by a language's row.
+
+use shadow_domain::text::{clip, one_line};
+use tree_sitter::{Node, Tree};
+
+use crate::{
+    Definition, Family, Kind, Language, Mention, Usage, descendants,
+    imports::{self, Import},
+    language::Rule,
+    syntax::{children, line_of, text_of},
+};
+
+const FUNCTION_VALUES: [&str; 6] =
+    ["arrow_function", "function_expression", "generator_function", "lambda", "func_literal", "do_block"];
+/// Definitions nested deeper than this are not recorded.
+const MAX_NESTING: usize = 32;
+
+#[derive(Default)]
+pub(crate) struct Symbols {
+    pub definitions: Vec<Definition>,
+    pub mentions: Vec<Mention>,
+    pub imports: Vec<Import>,
+}
+
+/// What a node kind means to the walk.
+#[derive(Clone, Copy, Default)]
+struct Role {
+    rule: Option<&'static Rule>,
+    name: bool,
+    import: bool,
+    function: bool,
+}
+
+pub(crate) fn read(language: &'static Language, tree: &Tree, text: &str) -> Symbols {
+    let roles = roles(language);
+    let mut symbols = Symbols::default();
+    let mut ancestors: Vec<Node> = Vec::new();
+    // The open definitions: depth, index, and where the name starts.
+    let mut open: Vec<(usize, usize, usize)> = Vec::new();
+    let (mut code_until, mut import_until) = (0, 0);
+    for (node, depth) in descendants(tree.root_node()) {
+        ancestors.truncate(depth);
+        while open.pop_if(|(opened, ..)| *opened >= depth).is_some() {}
+        let role = roles.get(usize::from(node.kind_id())).copied().unwrap_or_default();
+        let start = node.start_byte();
+        if role.import {
+            let found = imports::read(language.family, node, &ancestors, text);
+            if !found.is_empty() {
+                import_until = node.end_byte();
+            }
+            symbols.imports.extend(found);
+        }
+        if role.name && !open.last().is_some_and(|(.., name)| *name == start) {
+            symbols.mentions.push(mention(language.family, node, ancestors.last(), text, start < import_until));
+        }
+        let defined = role.rule.filter(|_| open.len() < MAX_NESTING);
+        if let Some((mut definition, name)) =
+            defined.and_then(|rule| define(rule, node, &ancestors, text, start < code_until))
+        {
+            definition.parent = open.last().map(|(_, index, _)| *index);
+            let around = definition.parent.map(|index| &symbols.definitions[index]);
+            let around = around.filter(|around| !around.is_code() && around.kind != Kind::Namespace);
+            definition.owner = definition.owner.or_else(|| around.map(|around| around.name.clone()));
+            if definition.kind == Kind::Function {
+                code_until = code_until.max(node.end_byte());
+            }
+            open.push((depth, symbols.definitions.len(), if definition.is_named() { name } else { usize::MAX }));
+            symbols.definitions.push(definition);
+        }
+        if role.function && (language.family != Family::Ruby || node.kind() == "do_block") {
+            code_until = code_until.max(node.end_byte());
+        }
+        ancestors.push(node);
+    }
+    symbols
+}
+
+fn roles(language: &'static Language) -> Vec<Role> {
+    let grammar = (language.grammar)();
+    let role = |id: u16| match grammar.node_kind_for_id(id).filter(|_| grammar.node_kind_is_named(id)) {
+        None => Role::default(),
+        Some(kind) => Role {
+            rule: language.definitions.iter().find(|rule| rule.0 == kind),
+            name: is_name(kind) && !(kind == "identifier" && language.family == Family::Swift),
+            import: language.imports.contains(&kind),
+            function: FUNCTION_VALUES.contains(&kind),
+        },
+    };
+    (0..grammar.node_kind_count() as u16).map(role).collect()
+}
+
+fn is_name(kind: &str) -> bool {
+    matches!(
+        kind,
+        "identifier"
+            | "type_identifier"
+            | "field_identifier"
+            | "property_identifier"
+            | "private_property_identifier"
+            | "shorthand_property_identifier"
+            | "shorthand_property_identifier_pattern"
+            | "shorthand_field_identifier"
+            | "namespace_identifier"
+            | "package_identifier"
+            | "simple_identifier"
+            | "name"
+            | "constant"
+            | "instance_variable"
+            | "simple_symbol"
+    )
+}
+
+pub(crate) fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// The neighbouring characters tell the usage in every language, and inside macros too, where a tree says nothing.
+fn mention(family: Family, node: Node, parent: Option<&Node>, text: &str, in_import: bool) -> Mention {
+    let end = node.end_byte();
+    let start = end - text_of(node, text).trim_start_matches(['@', ':']).len();
+    let before = text.get(..start).unwrap_or_default().trim_end();
+    let after = text.get(end..).unwrap_or_default().trim_start_matches([' ', '\t']);
+    let is_member = (before.ends_with('.') && !before.ends_with(".."))
+        || before.ends_with("::")
+        || (before.ends_with("->") && matches!(family, Family::C | Family::Php))
+        || node.kind() == "instance_variable";
+    let assigns = after.trim_start_matches(['+', '-', '*', '/', '|', '&', '?']).strip_prefix('=');
+    let ruby_call = family == Family::Ruby && parent.and_then(|call| call.child_by_field_name("method")) == Some(node);
+    let usage = if in_import {
+        Usage::Import
+    } else if assigns.is_some_and(|rest| !rest.starts_with(['=', '>', '~'])) {
+        Usage::Write
+    } else if ruby_call || ["(", "!(", "?.(", "::<"].iter().any(|call| after.starts_with(call)) {
+        Usage::Call
+    } else {
+        Usage::Read
+    };
+    Mention { bytes: start as u32..end as u32, line: line_of(node), usage, is_member }
+}
+
+/// The definition that `node` is, if it is one, and where its name starts.
+fn define(rule: &Rule, node: Node, ancestors: &[Node], text: &str, in_code: bool) -> Option<(Definition, usize)> {
+    let &(node_kind, mut kind, way) = rule;
+    let field = |name: &str| node.child_by_field_name(name);
+    let step = |node, step: &str| child(node, step);
+    let mut value = field("value").or(field("right")).filter(|_| kind == Kind::Value);
+    if kind == Kind::Callback {
+        value = Some(passed_block(node, ancestors.last()?)?);
+    }
+    let is_function = value.is_some_and(|value| FUNCTION_VALUES.contains(&value.kind()));
+    let is_reference = node_kind.ends_with("_specifier") && field("body").is_none();
+    if is_reference || (kind == Kind::Value && !is_function && in_code) {
+        return None;
+    }
+    let named = way.split('/').try_fold(node, step)?;
+    let (name, mut owner) = if kind == Kind::Callback { (named, None) } else { name_in(named, text)? };
+    if kind == Kind::Value && (is_function || declares_function(named)) {
+        kind = Kind::Function;
+    } else if kind == Kind::Value && value.is_some_and(|value| text_of(value, text).starts_with("require(")) {
+        return None;
+    }
+    if let Some(receiver) = field("receiver").filter(|_| kind == Kind::Function) {
+        let first_type = descendants(receiver).find(|(node, _)| node.kind() == "type_identifier");
+        owner = first_type.map(|(node, _)| text_of(node, text).into());
+    }
+    let body = value.filter(|_| is_function).unwrap_or(node);
+    let body = child(body, "body").or_else(|| child(body, "function_body")).or_else(|| child(body, "class_body"));
+    let first_line_end = || {
+        name.end_byte() + text[name.end_byte()..node.end_byte()].find('\n').unwrap_or(node.end_byte() - name.end_byte())
+    };
+    let header_end = match (body.or(value), kind) {
+        (Some(body), _) => body.start_byte(),
+        (None, Kind::Function) => node.end_byte(),
+        (None, _) => first_line_end(),
+    };
+    let end = node.end_position();
+    let last_line = (end.row as u32 + u32::from(end.column > 0)).max(line_of(node));
+    let definition = Definition {
+        name: if kind == Kind::Callback { callback_name(node, name, text) } else { clip(text_of(name, text), 200) },
+        kind,
+        owner,
+        parent: None,
+        line: line_of(name),
+        lines: line_of(node)..=last_line,
+        bytes: node.byte_range(),
+        header: node.start_byte()..header_end,
+    };
+    Some((definition, name.start_byte()))
+}
+
+fn child<'a>(node: Node<'a>, step: &str) -> Option<Node<'a>> {
+    node.child_by_field_name(step).or_else(|| children(node).into_iter().find(|child| child.kind() == step))
+}
+
+/// The name at the heart of a declarator, a member or a generic type, and the owner that is written before it.
+fn name_in<'a>(mut node: Node<'a>, text: &str) -> Option<(Node<'a>, Option<String>)> {
+    let mut owner = None;
+    while node.named_child_count() > 0 && !matches!(node.kind(), "setter" | "destructor_name" | "operator_name") {
+        let field = |names: &[&str]| names.iter().find_map(|name| node.child_by_field_name(name));
+        if let Some(before) = field(&["object", "scope"]) {
+            let last_word = text_of(before, text).trim_end_matches(".prototype").rsplit(['.', ':']).next();
+            let is_owner = |word: &&str| word.chars().all(is_word) && !["this", "self", "exports"].contains(word);
+            owner = last_word.filter(is_owner).map(|word| clip(word, 200));
+        }
+        let wraps = node.kind().ends_with("_declarator") || node.kind() == "user_type";
+        let inner = field(&["declarator", "name", "property", "attribute", "type"]);
+        node = inner.or_else(|| node.named_child(0).filter(|_| wraps))?;
+    }
+    (!text_of(node, text).is_empty()).then_some((node, owner))
+}
+
+/// A prototype in C or C++.
+fn declares_function(declarator: Node) -> bool {
+    std::iter::successors(Some(declarator), |node| node.child_by_field_name("declarator"))
+        .any(|node| node.kind() == "function_declarator")
+}
+
+/// The function that a statement such as `app.get("/", () => …)` passes, if it spans several lines.
+fn passed_block<'a>(call: Node<'a>, parent: &Node) -> Option<Node<'a>> {
+    if call.start_position().row == call.end_position().row {
+        return None;
+    }
+    let arguments = children(call.child_by_field_name("arguments")?);
+    match call.child_by_field_name("block") {
+        Some(block) => Some(block),
+        None if parent.kind() != "expression_statement" => None,
+        None => arguments.into_iter().rfind(|argument| FUNCTION_VALUES.contains(&argument.kind())),
+    }
+}
+
+fn callback_name(call: Node, callee: Node, text: &str) -> String {
+    let is_short = callee.byte_range().len() <= 40;
+    let callee = if is_short { callee } else { callee.child_by_field_name("property").unwrap_or(callee) };
+    let first = call.child_by_field_name("arguments").and_then(|arguments| arguments.named_child(0));
+    let title = first.filter(|first| first.named_child_count() == 0 || first.kind().contains("string"));
+    let short = |node: Node, limit: usize| one_line(&clip(text_of(node, text), limit));
+    format!("{}({})", short(callee, 40), title.map_or("…".into(), |title| short(title, 60)))
+}

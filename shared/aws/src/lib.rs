@@ -17,7 +17,7 @@ use shadow_domain::{
     store::{Blobs, Executions, Secrets, Store},
 };
 
-/// For one attempt at a small request. The SDK makes three.
+/// For one attempt at a small request. The SDK makes several.
 const QUICK: Duration = Duration::from_secs(5);
 /// For one attempt at an object as large as a source tree.
 const BULK: Duration = Duration::from_secs(60);

@@ -88,7 +88,7 @@ async fn errors_keep_their_cause_and_say_whether_to_retry() {
         (400, "AccessDeniedException", ErrorKind::Operator),
         (400, "ResourceNotFoundException", ErrorKind::Operator),
     ] {
-        let (table, _) = table(vec![refusal(status, code); 2]).await;
+        let (table, _) = table(vec![refusal(status, code); 10]).await;
         let expected = kind.because(format!("could not read the record act#a: {code}: the service's words"));
         assert_eq!(table.get("act#a").await, Err(expected));
     }

@@ -1,1 +1,169 @@
-//! Carries out a plan: the only stage that writes to GitHub.
+//! The only stage that writes to GitHub and Slack.
+
+mod abandon;
+mod check;
+mod lease;
+mod post;
+mod review;
+mod slack;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use shadow_domain::{
+    ErrorKind, Result, Trigger,
+    artifact::Stamp,
+    dossier::{Dossier, Intent, SubjectKind, Task},
+    github::Connector,
+    metrics::{Metric, Metrics},
+    plan::{Plan, Write},
+    settings::Environment,
+    stages::{ActInput, MAX_ROUNDS, Next},
+    state::ItemState,
+    store::{Secrets, Store},
+};
+
+use post::Poster;
+
+pub struct Act {
+    pub store: Store,
+    pub github: Arc<dyn Connector>,
+    /// Where the Slack URL is kept.
+    pub secrets: Option<Arc<dyn Secrets>>,
+    pub metrics: Option<Arc<dyn Metrics>>,
+    pub environment: Environment,
+}
+
+/// How far an execution got, for `abandon`, which is given no dossier.
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
+struct Progress {
+    /// The head on which it opened a check.
+    checking: Option<String>,
+    reported: bool,
+}
+
+impl Progress {
+    fn key(execution: &str) -> String {
+        format!("act#progress#{execution}")
+    }
+}
+
+impl Act {
+    pub async fn run(&self, input: ActInput) -> Result<Next> {
+        match input {
+            ActInput::Begin { dossier } => self.begin(&dossier.load(&self.store).await?).await.map(|()| Next::Done),
+            ActInput::Apply { dossier, shards, round, plan: stamp } => {
+                let plan = dossier.plan(round, &shards).load(&self.store, &stamp).await?;
+                match self.apply(&dossier.load(&self.store).await?, plan, &stamp).await? {
+                    next if next == Next::Done || round + 1 < MAX_ROUNDS => Ok(next),
+                    _ => Err(ErrorKind::Operator.because("the item kept changing while its plan was made")),
+                }
+            }
+            ActInput::Abandon { execution, request, error } => {
+                self.abandon(&execution, &request, &error).await.map(|()| Next::Done)
+            }
+        }
+    }
+
+    /// Shows that work has started.
+    async fn begin(&self, dossier: &Dossier) -> Result<()> {
+        let command =
+            dossier.cause.as_ref().filter(|cause| cause.is_command && !matches!(dossier.intent, Intent::Ignore(_)));
+        // A run that needs no model is over at once, and its check appears concluded.
+        let slow = dossier.tasks.iter().any(|task| *task != Task::Checks) || dossier.trigger == Trigger::CheckRerun;
+        let checks = slow && matches!(dossier.intent, Intent::Review(_));
+        if dossier.settings.bot.dry_run || (command.is_none() && !checks) {
+            return Ok(());
+        }
+        let poster = Poster::connect(self, &dossier.run, dossier.voice()).await?;
+        if let Some(cause) = command {
+            post::optional(poster.github.acknowledge(cause.comment).await)?;
+        }
+        if checks {
+            let (key, keep) = (Progress::key(&dossier.run.execution), dossier.settings.operator.retention());
+            let head = Some(dossier.run.head.clone());
+            self.store
+                .update(&key, Some(keep), |progress: &mut Progress| {
+                    *progress = Progress { checking: head.clone(), reported: false }
+                })
+                .await?;
+            poster.open_check().await?;
+        }
+        Ok(())
+    }
+
+    async fn apply(&self, dossier: &Dossier, plan: Plan, stamp: &Stamp) -> Result<Next> {
+        let mut counts = usage_metrics(&plan, dossier.subject.kind);
+        let mut result = Ok(Next::Done);
+        if !dossier.settings.bot.dry_run && (!plan.writes.is_empty() || plan.state.is_some()) {
+            let poster = Poster::connect(self, &dossier.run, dossier.voice()).await?;
+            let escalations = plan.writes.iter().filter(|write| matches!(write, Write::Slack { .. })).count();
+            result =
+                lease::hold(&self.store, &dossier.run, "apply", self.apply_held(&poster, dossier, plan, stamp)).await;
+            counts.push((Metric::Escalations, escalations as f64));
+        }
+        let counts = match &result {
+            Ok(Next::Done | Next::Restart) => counts,
+            Err(error) if error.kind != ErrorKind::Busy => vec![(Metric::PostFailures, 1.0)],
+            _ => return result,
+        };
+        if let Some(metrics) = &self.metrics {
+            metrics.record(&dossier.run.repo, dossier.subject.kind, &counts).await;
+        }
+        result
+    }
+
+    async fn apply_held(&self, poster: &Poster<'_>, dossier: &Dossier, plan: Plan, stamp: &Stamp) -> Result<Next> {
+        let (state, version) =
+            self.store.read::<ItemState>(&ItemState::key(&dossier.run.repo, &dossier.run.item)).await?;
+        if state.applied.as_ref() == Some(stamp) {
+            return Ok(Next::Done);
+        }
+        match (&dossier.intent, dossier.subject.kind, dossier.run.item.number()) {
+            (Intent::Review(_), SubjectKind::Pull, Some(number)) => {
+                let pull = poster.github.pull(number).await?;
+                if !pull.open || pull.head != dossier.run.head {
+                    poster
+                        .give_up_check(if pull.open {
+                            "a newer commit was pushed"
+                        } else {
+                            "the pull request was closed"
+                        })
+                        .await?;
+                    // A push brings its own execution. A person who asked wants an answer, whatever the head is now.
+                    return Ok(if pull.open && dossier.trigger.head().is_none() { Next::Restart } else { Next::Done });
+                }
+            }
+            (Intent::Answer, SubjectKind::Issue, Some(number)) => {
+                let closes = plan.writes.iter().any(|write| matches!(write, Write::Close(_)));
+                let issue = poster.github.issue(number).await?;
+                // Unless it was an earlier attempt at this very plan that closed it.
+                let ours = !issue.open && closes && poster.has_posted("closure").await?;
+                if !issue.open && !ours {
+                    return Ok(Next::Done);
+                }
+            }
+            _ => {}
+        }
+        if version != plan.built_on {
+            return Ok(Next::Replan);
+        }
+        poster.carry_out(plan, Some(stamp)).await.map(|()| Next::Done)
+    }
+}
+
+fn usage_metrics(plan: &Plan, kind: SubjectKind) -> Vec<(Metric, f64)> {
+    let (usage, mut counts) = (plan.report.usage, vec![(Metric::Invocations, 1.0)]);
+    if usage.model_calls > 0 {
+        counts.push((
+            Metric::InputTokens,
+            (usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens) as f64,
+        ));
+        counts.push((Metric::OutputTokens, usage.output_tokens as f64));
+        counts.extend((kind != SubjectKind::Issue).then_some((Metric::CostPerPR, usage.cost_usd)));
+    }
+    counts.extend(
+        (plan.judged > 0).then(|| (Metric::CriticOverturnRate, f64::from(plan.overturned) / f64::from(plan.judged))),
+    );
+    counts
+}

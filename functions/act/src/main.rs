@@ -1,1 +1,15 @@
-fn main() {}
+use std::sync::Arc;
+
+use shadow_act::Act;
+use shadow_aws::Aws;
+use shadow_domain::settings::Environment;
+use shadow_github::GitHub;
+
+#[tokio::main]
+async fn main() -> Result<(), lambda_runtime::Error> {
+    let (aws, environment) = (Aws::load().await, Environment::of_process());
+    let (store, secrets) = (aws.store()?, aws.secrets());
+    let github = Arc::new(GitHub::deployed(&environment, secrets.clone(), store.clock.clone())?);
+    let stage = Act { store, github, secrets: Some(secrets), metrics: None, environment };
+    shadow_aws::serve(|input, _deadline| stage.run(input)).await
+}

@@ -65,7 +65,7 @@ impl Preflight {
             None
         };
         let mut dossier = Dossier::new(run, clock::day(self.store.clock.now()), settings, Intent::Answer);
-        dossier.trigger = request.trigger.clone();
+        (dossier.trigger, dossier.force) = (request.trigger.clone(), request.force);
         match refusal {
             // Somebody at the console is waiting to hear why nothing happened.
             Some(why) if request.trigger == Trigger::Manual => Err(ErrorKind::Input.because(why)),

@@ -40,7 +40,11 @@ pub async fn prepare(
     state: &ItemState,
     depth: Depth,
 ) -> Result<Intent> {
-    let mut scope = Scope { with_model: depth != Depth::ChecksOnly, ..Scope::default() };
+    let mut scope = Scope {
+        with_model: depth != Depth::ChecksOnly,
+        whole: depth == Depth::Everything || state.reviewed.is_empty(),
+        ..Scope::default()
+    };
     let mut work = Vec::new();
     for file in material.change.files.iter().filter(|file| file.excluded.is_none()) {
         let known = state.reviewed.get(&file.path).filter(|_| depth == Depth::WhatIsNew);
@@ -62,6 +66,7 @@ pub async fn prepare(
 
     let settings = &dossier.settings;
     if settings.review.oversize == Oversize::Escalate && shards::exceeds_caps(&work, &settings.operator) {
+        dossier.change = material.change;
         return Ok(Intent::Escalate(Escalation::Oversize));
     }
     let (work, left_out) = shards::fit(work, &settings.operator);

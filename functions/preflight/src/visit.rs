@@ -47,12 +47,9 @@ impl<'a> Visit<'a> {
         )?;
         let trusted = github.commit(&repository.default_branch).await?;
 
-        let mut broken_settings = None;
-        match Settings::load(&stage.environment, SettingsFile::fetch(&*github, &trusted).await?.as_ref()) {
-            Ok(loaded) => (dossier.settings, dossier.notices) = (loaded.settings, loaded.notices),
-            Err(error) if error.kind == ErrorKind::Input => broken_settings = Some(error.message),
-            Err(error) => return Err(error),
-        }
+        let file = SettingsFile::fetch(&*github, &trusted).await?;
+        let (loaded, broken_settings) = Settings::load_or_fall_back(&stage.environment, file.as_ref())?;
+        (dossier.settings, dossier.notices) = (loaded.settings, loaded.notices);
         dossier.settings.bot.dry_run |= request.dry_run;
         if let Some(model) = &request.model {
             dossier.settings.use_model(model);
@@ -94,21 +91,14 @@ impl<'a> Visit<'a> {
         Ok(self.dossier)
     }
 
+    /// The text at the time of the event counts.
     fn describe(&mut self, issue: &Issue) {
-        let event = self.event.as_ref();
-        let title = event.map(|event| &event.title).filter(|title| !title.is_empty()).unwrap_or(&issue.title);
-        let body = event.and_then(|event| event.body.as_ref()).unwrap_or(&issue.body);
-        self.dossier.subject = Subject {
-            kind: if issue.is_pull { SubjectKind::Pull } else { SubjectKind::Issue },
-            title: redact(title).into(),
-            body: redact(body).into(),
-            author: issue.author.login.clone(),
-            author_is_bot: issue.author.bot,
-            labels: issue.labels.clone(),
-            open: issue.open,
-            url: issue.html_url.clone(),
-            ..self.dossier.subject.clone()
-        };
+        let mut subject = Subject::of(issue, std::mem::take(&mut self.dossier.subject.repo_url));
+        if let Some(event) = self.event.clone() {
+            subject.title = if event.title.is_empty() { subject.title } else { event.title };
+            subject.body = event.body.unwrap_or(subject.body);
+        }
+        self.dossier.subject = subject;
     }
 
     /// The last checks before a run spends money. Loads the prompts that it `needs`.

@@ -1,1 +1,120 @@
-//! Turns verdicts and earlier state into a plan.
+//! Turns verdicts and the item's earlier state into a plan.
+
+mod account;
+mod answers;
+mod coverage;
+mod ledger;
+mod orders;
+mod placement;
+mod review;
+
+use std::{sync::Arc, time::Instant};
+
+use shadow_domain::{
+    ErrorKind, Result,
+    agent::FailureKind,
+    artifact::Stamp,
+    dossier::{Dossier, Intent},
+    draft::Draft,
+    plan::{Plan, Write},
+    report::{Outcome, Report},
+    stages::{ReporterInput, ShardResult},
+    state::ItemState,
+    store::Store,
+    verdict::Judgement,
+};
+use shadow_model::Provider;
+
+pub struct Reporter {
+    pub store: Store,
+    pub provider: Option<Arc<dyn Provider>>,
+}
+
+impl Reporter {
+    pub async fn run(&self, input: ReporterInput, deadline: Option<Instant>) -> Result<Stamp> {
+        let slot = input.dossier.plan(input.round, &input.shards);
+        if let Some(stamp) = slot.existing(&self.store).await? {
+            return Ok(stamp);
+        }
+        let dossier = input.dossier.load(&self.store).await?;
+        let judgements = self.judgements(&input, dossier.tasks.len()).await?;
+        let plan = self.plan(&dossier, &judgements, deadline).await?;
+        slot.save(&self.store, &plan, dossier.settings.operator.retention()).await
+    }
+
+    /// One for each task. A shard that left none counts as failed.
+    async fn judgements(&self, input: &ReporterInput, tasks: usize) -> Result<Vec<Judgement>> {
+        let judgement = async |index: u32| {
+            let failed =
+                |detail: &str| Judgement { failures: vec![FailureKind::Stage.because(detail)], ..Judgement::default() };
+            let result = input
+                .shards
+                .iter()
+                .find(|(ShardResult::Judged { shard, .. } | ShardResult::Failed { shard, .. })| *shard == index);
+            match result {
+                Some(ShardResult::Judged { investigation, judgement, .. }) => {
+                    input.dossier.judgement(index, investigation).load(&self.store, judgement).await
+                }
+                // Nothing else from a run that somebody has tampered with deserves trust.
+                Some(ShardResult::Failed { error, .. }) if error == ErrorKind::Integrity.name() => {
+                    Err(ErrorKind::Integrity.because(format!("shard {index} refused an artifact")))
+                }
+                Some(ShardResult::Failed { error, .. }) => Ok(failed(error)),
+                None => Ok(failed("the shard left no result")),
+            }
+        };
+        futures::future::try_join_all((0..tasks as u32).map(judgement)).await
+    }
+
+    async fn plan(&self, dossier: &Dossier, judgements: &[Judgement], deadline: Option<Instant>) -> Result<Plan> {
+        let (state, version) =
+            self.store.read::<ItemState>(&ItemState::key(&dossier.run.repo, &dossier.run.item)).await?;
+        let mut work: Vec<_> = judgements.iter().flat_map(|judgement| judgement.work.clone()).collect();
+        let failures: Vec<_> = judgements.iter().flat_map(|judgement| judgement.failures.clone()).collect();
+        let mut report = Report {
+            status: if failures.is_empty() { Outcome::Complete } else { Outcome::Failed },
+            base: dossier.subject.base.clone(),
+            head: dossier.run.head.clone(),
+            notices: dossier.notices.clone(),
+            failures,
+            ..Report::default()
+        };
+        let done_before = dossier.occasion().is_some_and(|occasion| state.handled.contains(&occasion));
+        let mut draft = Draft::new(dossier.voice(), state);
+        let first = judgements.first();
+        match &dossier.intent {
+            _ if done_before => {}
+            Intent::Settle(_) => {}
+            Intent::Ignore(why) => report.notices.push(format!("Nothing was done: {why}.")),
+            Intent::Skip(why) => {
+                draft.writes.push(Write::Check { check: draft.voice.check_skipped(&draft.state, why), replace: false })
+            }
+            Intent::Escalate(escalation) => {
+                report.status = Outcome::Failed;
+                report.notices.push(draft.voice.escalation(escalation));
+                report.files = coverage::unreviewed(dossier, escalation.explain().1);
+                draft.escalate(escalation, dossier.cause.as_ref(), "");
+            }
+            Intent::Review(scope) => {
+                let (account, wording) = account::word(self, dossier, &draft.state, judgements, deadline).await;
+                work.extend(wording);
+                report.summary = account;
+                review::plan(&mut draft, dossier, scope, judgements, &mut report);
+            }
+            Intent::Obey(order) => orders::obey(&mut draft, dossier, order, &self.store).await?,
+            Intent::Dispute => answers::settle_dispute(&mut draft, dossier, first),
+            Intent::Answer => answers::act_on(&mut draft, dossier, first),
+        }
+        let idle = done_before || matches!(dossier.intent, Intent::Ignore(_) | Intent::Settle(_) | Intent::Skip(_));
+        if let Some(occasion) = dossier.occasion() {
+            draft.state.mark_handled(occasion);
+        }
+        report.usage = work.iter().map(|work| work.usage).sum();
+        let plan = draft.finish(version);
+        let (answer, objection) =
+            first.map(|first| (first.answer.clone(), first.objection.clone())).unwrap_or_default();
+        let judged = judgements.iter().map(|judgement| judgement.judged).sum();
+        let overturned = judgements.iter().map(|judgement| judgement.overturned).sum();
+        Ok(Plan { state: plan.state.filter(|_| !idle), report, work, answer, objection, judged, overturned, ..plan })
+    }
+}

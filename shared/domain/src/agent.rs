@@ -93,8 +93,6 @@ pub enum FailureKind {
     /// The head moved or the item was closed.
     Superseded,
     SpendingCap,
-    /// A stored artifact was missing or did not match its stamp.
-    Integrity,
     /// The stage itself crashed or timed out.
     Stage,
 }
@@ -119,7 +117,6 @@ impl fmt::Display for FailureKind {
             Self::Rejected => "the model's provider rejected the request",
             Self::Superseded => "the pull request moved on or was closed",
             Self::SpendingCap => "a spending cap was reached",
-            Self::Integrity => "a stored artifact did not match its stamp",
             Self::Stage => "a stage crashed or timed out",
         })
     }

@@ -11,6 +11,7 @@ use crate::{
     github::{CiCheck, CommentRef, Issue, Label},
     messages::Voice,
     prompts::Prompts,
+    redact::redact,
     settings::Settings,
     stages::Run,
     state::{Fingerprints, Lesson},
@@ -30,6 +31,8 @@ pub struct Dossier {
     /// The comment that this run answers.
     pub cause: Option<Cause>,
     pub trigger: Trigger,
+    /// Do again what is remembered as done.
+    pub force: bool,
     pub snapshot: Option<SnapshotRef>,
     pub change: Change,
     /// One shard each.
@@ -56,6 +59,7 @@ impl Dossier {
             subject: Subject::default(),
             cause: None,
             trigger: Trigger::Manual,
+            force: false,
             snapshot: None,
             change: Change::default(),
             tasks: Vec::new(),
@@ -98,6 +102,23 @@ pub struct Subject {
     pub url: String,
     /// The repository's page. Empty for a checkout on disk.
     pub repo_url: String,
+}
+
+impl Subject {
+    pub fn of(issue: &Issue, repo_url: String) -> Self {
+        Self {
+            kind: if issue.is_pull { SubjectKind::Pull } else { SubjectKind::Issue },
+            title: redact(&issue.title).into(),
+            body: redact(&issue.body).into(),
+            author: issue.author.login.clone(),
+            author_is_bot: issue.author.bot,
+            labels: issue.labels.clone(),
+            open: issue.open,
+            base: String::new(),
+            url: issue.html_url.clone(),
+            repo_url,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -189,6 +210,8 @@ pub struct Scope {
     pub patch: String,
     /// Whether the last review already covered this very patch.
     pub unchanged: bool,
+    /// Whether the hunts take nothing as reviewed before.
+    pub whole: bool,
     /// Of every file that a model may see. They are remembered for the files that end up reviewed.
     pub fingerprints: BTreeMap<String, Fingerprints>,
     /// Files that the size caps left out, wholly or in part, with the reason.

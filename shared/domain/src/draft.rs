@@ -3,8 +3,8 @@
 use crate::{
     dossier::{Cause, Escalation, SubjectKind},
     messages::Voice,
-    plan::Write,
-    state::{ItemState, MemoryUpdate, Triage, Trouble},
+    plan::{Plan, Write},
+    state::{ItemState, MAX_STATE_BYTES, MemoryUpdate, Triage, Trouble},
 };
 
 pub struct Draft<'a> {
@@ -26,9 +26,9 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn conclude_check(&mut self, replace: bool) {
+    pub fn conclude_check(&mut self) {
         if self.voice.subject.kind != SubjectKind::Issue {
-            self.writes.push(Write::Check { check: self.voice.check_concluded(&self.state), replace });
+            self.writes.push(Write::Check { check: self.voice.check_concluded(&self.state), replace: true });
         }
     }
 
@@ -48,7 +48,7 @@ impl<'a> Draft<'a> {
             (SubjectKind::Issue, _) => {
                 self.state.triage = Some(Triage::Escalated);
                 if first && speaks {
-                    let body = self.voice.comment(&format!("escalation:{}", escalation.explain().0), text.trim_end());
+                    let body = self.voice.comment(&format!("escalation:{}", self.key(escalation)), text.trim_end());
                     self.writes.push(Write::Comment { thread: None, body });
                 }
             }
@@ -60,18 +60,18 @@ impl<'a> Draft<'a> {
             _ => {
                 self.state.trouble = Some(Trouble::Escalated(escalation.clone()));
                 self.summarize(speaks);
-                self.conclude_check(false);
+                self.conclude_check();
             }
         }
     }
 
     /// Sets the label and tells Slack, once for each kind of escalation. Says whether this was the first time.
     pub fn alert(&mut self, escalation: &Escalation) -> bool {
-        let code = escalation.explain().0;
-        if self.voice.subject.kind == SubjectKind::Branch || self.state.escalated.iter().any(|past| past == code) {
+        let key = self.key(escalation);
+        if self.voice.subject.kind == SubjectKind::Branch || self.state.escalated.contains(&key) {
             return false;
         }
-        self.state.escalated.push(code.into());
+        self.state.escalated.push(key.clone());
         let bot = &self.voice.settings.bot;
         let mut labels = vec![bot.escalate_label.clone()];
         labels.extend((*escalation == Escalation::RateLimited).then(|| format!("{}:rate-limited", bot.name)));
@@ -83,7 +83,18 @@ impl<'a> Draft<'a> {
                 labels.extend(added.iter().filter(|label| !self.voice.subject.labels.contains(label)).cloned());
             }
         }
-        self.writes.push(Write::Slack { key: code.into(), text: self.voice.slack(escalation, &labels) });
+        self.writes.push(Write::Slack { key, text: self.voice.slack(escalation, &labels) });
         true
+    }
+
+    /// Once a maintainer has handed the item back, each kind may happen once more.
+    fn key(&self, escalation: &Escalation) -> String {
+        format!("{}{}", escalation.explain().0, self.state.resumed_by.map(|id| format!("-{id}")).unwrap_or_default())
+    }
+
+    /// The plan, to be applied if the item's state is still at version `built_on`.
+    pub fn finish(mut self, built_on: u64) -> Plan {
+        self.state.fit(MAX_STATE_BYTES);
+        Plan { built_on, writes: self.writes, state: Some(self.state), memory: self.memory, ..Plan::default() }
     }
 }

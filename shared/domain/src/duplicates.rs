@@ -47,7 +47,8 @@ fn same_defect(kept: &Finding, other: &Finding) -> bool {
     if one_place { (titles + reasons) / 2.0 >= ALIKE_AT_ONE_PLACE } else { titles.min(reasons) >= ALIKE_ANYWHERE }
 }
 
-fn likeness(one: &str, two: &str) -> f64 {
+/// The share of their words that two texts have in common, from 0 to 1.
+pub fn likeness(one: &str, two: &str) -> f64 {
     const FILLER: [&str; 16] =
         ["the", "a", "an", "is", "it", "of", "to", "in", "and", "so", "that", "this", "when", "on", "for", "with"];
     let set = |text| words(text).filter(|word| !FILLER.contains(&word.as_str())).collect::<HashSet<_>>();

@@ -16,6 +16,7 @@ mod item;
 pub mod markdown;
 pub mod memory_store;
 pub mod messages;
+pub mod metrics;
 pub mod plan;
 pub mod prompts;
 pub mod redact;

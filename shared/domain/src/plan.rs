@@ -7,6 +7,7 @@ use crate::{
     github::{Check, CloseReason, LineComment},
     report::Report,
     state::{ItemState, MemoryUpdate},
+    verdict::Answer,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -19,6 +20,12 @@ pub struct Plan {
     pub state: Option<ItemState>,
     pub memory: MemoryUpdate,
     pub report: Report,
+    /// What the Investigator proposed for an issue or a question, and why it was not acted on.
+    pub answer: Option<Answer>,
+    pub objection: Option<String>,
+    /// How many candidates a Critic ruled on, and how many of those fell.
+    pub judged: u32,
+    pub overturned: u32,
     /// Every agent of the run.
     pub work: Vec<Work>,
 }

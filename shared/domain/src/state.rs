@@ -39,7 +39,7 @@ pub struct ItemState {
     pub replies: i64,
     /// The occasions that were already acted on; see [`crate::dossier::Dossier::occasion`].
     pub handled: Vec<u64>,
-    /// The codes of past escalations: each kind happens once.
+    /// The keys of past escalations: each kind happens once.
     pub escalated: Vec<String>,
     /// Whether people have been mentioned for a severe finding.
     pub mentioned: bool,

@@ -1,6 +1,6 @@
 //! Untrusted text stays text: in a prompt, on a terminal, in Slack. For GitHub, see [`crate::markdown`].
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashSet};
 
 use crate::{digest, redact::redact};
 
@@ -71,4 +71,14 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Whether text is a model stuck in a loop: a few words, or a few letters, over and over.
+pub fn is_degenerate(text: &str) -> bool {
+    let words: Vec<String> = words(text).collect();
+    let few_words = words
+        .windows(20)
+        .any(|run| run.iter().collect::<HashSet<_>>().len() <= 3 && run.iter().any(|word| word.len() > 2));
+    let few_letters = words.iter().any(|word| word.len() > 120 && word.chars().collect::<HashSet<_>>().len() <= 8);
+    few_words || few_letters || (words.len() > 60 && words.iter().collect::<HashSet<_>>().len() * 8 < words.len())
 }

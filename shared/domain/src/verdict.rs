@@ -20,6 +20,8 @@ pub struct Verdict {
     pub evidence: Vec<Evidence>,
     /// The id of a [`crate::dossier::Remark`] that already says the same.
     pub repeats: Option<String>,
+    /// The finding's suggestion is wrong, whatever the finding is.
+    pub bad_suggestion: bool,
     /// The reply that it was asked to weigh disputes nothing.
     pub no_objection: bool,
 }
@@ -68,6 +70,9 @@ pub struct Investigation {
 pub struct Judgement {
     pub upheld: Vec<Finding>,
     pub dropped: Vec<Dropped>,
+    /// How many candidates a Critic ruled on, and how many of those fell.
+    pub judged: u32,
+    pub overturned: u32,
     /// Verdicts on findings that were posted earlier, by their ids.
     pub rulings: Vec<(String, Verdict)>,
     pub summary: Option<String>,

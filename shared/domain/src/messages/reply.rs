@@ -2,7 +2,7 @@
 
 use super::{Voice, bullets, details, paragraphs};
 use crate::{
-    dossier::Refusal,
+    dossier::{Refusal, SubjectKind},
     markdown::{code, inert, inert_line},
     state::{RepoMemory, TrackRecord},
     verdict::Verdict,
@@ -56,6 +56,21 @@ impl Voice<'_> {
                 }
             },
         ])
+    }
+
+    pub fn paused(&self) -> String {
+        format!("Paused until {}.", self.command("resume"))
+    }
+
+    pub fn resumed(&self) -> String {
+        match self.subject.kind {
+            SubjectKind::Issue => "Resumed.".into(),
+            _ => format!("Resumed: the next push gets a review. For one now, use {}.", self.command("review")),
+        }
+    }
+
+    pub fn dismissed(&self) -> String {
+        format!("Dismissed, and remembered for this repository. See {}.", self.command("learned"))
     }
 
     pub fn forgotten(&self, found: bool) -> String {

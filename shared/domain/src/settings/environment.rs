@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::Repo;
 
 /// Each variable with the setting that it overrides. Where two name one setting, the later wins.
-pub(super) const VARIABLES: [(&str, &str, &str); 24] = [
+pub(super) const VARIABLES: [(&str, &str, &str); 25] = [
     ("SHADOW_DISABLED", "operator", "disabled"),
     ("DRY_RUN", "bot", "dry_run"),
     ("BOT_AGENT_PIPELINE", "operator", "pipeline"),
@@ -26,6 +26,7 @@ pub(super) const VARIABLES: [(&str, &str, &str); 24] = [
     ("BEDROCK_REPORTER_MODEL_ID", "models", "reporter"),
     ("BEDROCK_ISSUE_MODEL_ID", "models", "issue"),
     ("ENABLE_PR_REVIEW", "operator", "quality_review"),
+    ("SHADOW_LENSES", "review", "lenses"),
     ("CHUNK_CONCURRENCY", "operator", "concurrency"),
     ("INLINE_MIN_SEVERITY", "review", "inline_min_severity"),
     ("VERIFY", "operator", "verify"),

@@ -4,7 +4,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Bot, Environment, LENSES, PathPatterns, Settings, environment::VARIABLES, file::Node};
-use crate::{ErrorKind, Result, finding::SECURITY_LENS, github::Reader, text::clip};
+use crate::{
+    ErrorKind, Result,
+    finding::{SECURITY_LENS, Severity},
+    github::Reader,
+    text::clip,
+};
 
 pub const FILE_NAMES: [&str; 2] = [".shadow.yml", ".shadow.yaml"];
 const MAX_FILE_BYTES: usize = 256 * 1024;
@@ -61,6 +66,24 @@ impl Settings {
         notices.truncate(MAX_NOTICES);
         let notices = notices.iter().map(|notice| clip(&crate::redact::redact(notice), 300)).collect();
         Ok(Loaded { settings, notices })
+    }
+
+    /// For a file that cannot be parsed, settings with which to say so, and the parser's message.
+    pub fn load_or_fall_back(
+        environment: &Environment,
+        file: Option<&SettingsFile>,
+    ) -> Result<(Loaded, Option<String>)> {
+        match Self::load(environment, file) {
+            Err(error) if error.kind == ErrorKind::Input => {
+                let mut loaded = Self::load(environment, None)?;
+                // A slip of the keys must not open a gate that the repository had closed.
+                let blocks =
+                    file.is_some_and(|file| file.text.lines().any(|line| line.trim_start().starts_with("block_on")));
+                loaded.settings.review.block_on = loaded.settings.review.block_on.or(blocks.then_some(Severity::Low));
+                Ok((loaded, Some(error.message)))
+            }
+            loaded => Ok((loaded?, None)),
+        }
     }
 
     fn correct(&mut self, notices: &mut Vec<String>) {
@@ -211,6 +234,7 @@ fn as_meant(value: Value, default: &Value, path: &[&str]) -> Value {
         Value::Bool(_) if ["1", "true", "yes", "on"].contains(&lowered.as_str()) => true.into(),
         Value::Bool(_) if ["0", "false", "no", "off"].contains(&lowered.as_str()) => false.into(),
         Value::Number(_) => lowered.parse().map_or(value, Value::Number),
+        Value::Array(_) if path == ["review", "lenses"] => text.split(',').map(str::trim).collect(),
         Value::Array(_) => json!([text]),
         _ if matches!(path, [_, "block_on" | "inline_min_severity" | "oversize"]) => lowered.into(),
         Value::String(_) => text.into(),

@@ -1,0 +1,61 @@
+//! Each execution opens at most one check on a head, and always concludes it.
+
+use shadow_domain::{
+    Result,
+    github::{Check, OwnCheck},
+    state::ItemState,
+};
+
+use crate::post::{Poster, optional};
+
+impl Poster<'_> {
+    pub async fn open_check(&self) -> Result<()> {
+        let check = self.voice.check_in_progress();
+        match self.checks(&check).await? {
+            Some(checks) if self.open_one(&checks).is_none() => self.write_check(None, &check).await,
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn conclude_check(&self, check: &Check, replace: bool) -> Result<()> {
+        let Some(checks) = self.checks(check).await? else { return Ok(()) };
+        // A review in progress has the last word: it will be planned again on the newer state.
+        let stands = |latest: &OwnCheck| {
+            !replace
+                || latest.conclusion.is_none()
+                || (latest.conclusion, &latest.title) == (check.conclusion, &check.title)
+        };
+        match self.open_one(&checks) {
+            None if checks.first().is_some_and(stands) => Ok(()),
+            own => self.write_check(own, check).await,
+        }
+    }
+
+    /// Concludes this execution's check, if it opened one, for a head that no longer matters.
+    pub async fn give_up_check(&self, why: &str) -> Result<()> {
+        let check = self.voice.check_skipped(&ItemState::default(), why);
+        match self.checks(&check).await?.and_then(|checks| self.open_one(&checks)) {
+            Some(own) => self.write_check(Some(own), &check).await,
+            None => Ok(()),
+        }
+    }
+
+    /// `None` without the permission: the review posts all the same.
+    async fn checks(&self, check: &Check) -> Result<Option<Vec<OwnCheck>>> {
+        optional(self.github.own_checks(&check.head, &check.name).await)
+    }
+
+    fn open_one(&self, checks: &[OwnCheck]) -> Option<u64> {
+        checks.iter().find(|check| check.execution == self.label() && check.conclusion.is_none()).map(|check| check.id)
+    }
+
+    async fn write_check(&self, existing: Option<u64>, check: &Check) -> Result<()> {
+        optional(self.github.write_check(existing, &self.label(), check).await).map(drop)
+    }
+
+    /// The "Re-run" button's event brings this back, and names no pull request itself when that is a fork's.
+    fn label(&self) -> String {
+        let item = self.run.item.number().map_or("-".into(), |number| number.to_string());
+        format!("shadow:{item}:{}", self.run.execution)
+    }
+}

@@ -16,11 +16,7 @@ impl Codebase {
         let mut folders: Vec<(&str, usize)> = [1, 2].into_iter().flat_map(|depth| folder_sizes(&all, depth)).collect();
         folders.sort_by_key(|(folder, files)| (folder.starts_with('.'), folder.matches('/').count(), Reverse(*files)));
         let top_files = all.iter().filter(|path| !path.contains('/') && !path.starts_with('.'));
-        let is_document = |path: &&&str| {
-            ["md", "mdx", "rst", "adoc"].contains(&paths::extension(path))
-                && path.contains('/')
-                && !paths::is_test(path)
-        };
+        let is_document = |path: &&&str| paths::is_prose(path) && path.contains('/') && !paths::is_test(path);
         let mut documents: Vec<&&str> = all.iter().filter(is_document).collect();
         documents.sort_by_key(|path| (!path.starts_with("doc"), path.matches('/').count()));
         let lists = [

@@ -15,6 +15,12 @@ pub fn stem(path: &str) -> &str {
     name.split('.').find(|part| !part.is_empty()).unwrap_or(name)
 }
 
+/// The stem, or the folder's name for a file that stands for its folder.
+pub fn module_name(path: &str) -> &str {
+    let is_folders_own = ["index", "mod", "__init__"].contains(&stem(path)) && path.contains('/');
+    if is_folders_own { file_name(folder(path)) } else { stem(path) }
+}
+
 pub fn extension(path: &str) -> &str {
     file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
@@ -84,4 +90,20 @@ pub(crate) fn is_peripheral(path: &str) -> bool {
         "generated",
     ];
     folder(path).split('/').any(|part| FOLDERS.contains(&part)) || path.contains(".min.")
+}
+
+pub(crate) fn is_prose(path: &str) -> bool {
+    ["md", "mdx", "rst", "adoc"].contains(&extension(path)) || ["CHANGES", "CHANGELOG", "NEWS"].contains(&stem(path))
+}
+
+/// Whether `test` is named after `file`, as `test_a.py`, `a.spec.ts` and `ATest.java` are.
+pub(crate) fn is_named_after(test: &str, file: &str) -> bool {
+    let plain = |name: &str| name.to_lowercase().replace(['_', '-'], "");
+    let (test, subject) = (plain(stem(test)), plain(module_name(file)));
+    let affixes = ["", "test", "tests", "spec", "suite", "unittest"];
+    !subject.is_empty()
+        && [test.strip_prefix(&subject), test.strip_suffix(&subject)]
+            .iter()
+            .flatten()
+            .any(|rest| affixes.contains(rest))
 }

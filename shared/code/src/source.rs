@@ -1,11 +1,18 @@
 //! One file's text and symbols.
 
-use std::ops::{Range, RangeInclusive};
+use std::{
+    collections::HashMap,
+    ops::{Range, RangeInclusive},
+};
 
 use shadow_domain::text::{clip, one_line};
 use tree_sitter::Tree;
 
-use crate::{Family, Language, imports::Import, parse, symbols};
+use crate::{
+    Family, Language,
+    imports::{Import, Item},
+    parse, symbols,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -62,13 +69,24 @@ pub enum Usage {
     Import,
 }
 
+impl Usage {
+    pub(crate) fn verb(self) -> &'static str {
+        match self {
+            Self::Call => "calls",
+            Self::Write => "sets",
+            Self::Read => "uses",
+            Self::Import => "imports",
+        }
+    }
+}
+
 /// A name in code: never in a comment or a string, and not the name of a definition.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Mention {
     pub bytes: Range<u32>,
     pub line: u32,
     pub usage: Usage,
-    /// It follows `.`, `->` or `::`.
+    /// It follows `.`, `->` or `::`, or the grammar calls it a field.
     pub is_member: bool,
 }
 
@@ -124,7 +142,8 @@ impl Source {
     /// The `a` of `a.b`. `None` for a bare name, and after anything but a name.
     pub fn qualifier(&self, mention: &Mention) -> Option<&str> {
         let before = self.text.get(..mention.bytes.start as usize).filter(|_| mention.is_member)?;
-        let before = before.trim_end().trim_end_matches(['.', ':', '>', '-', '?', '&']).trim_end();
+        let before = ["?.", "&.", "?->", "->", "::", "."].iter().find_map(|dot| before.trim_end().strip_suffix(dot))?;
+        let before = before.trim_end();
         before.rsplit(|c: char| !symbols::is_word(c)).next().filter(|word| !word.is_empty())
     }
 
@@ -151,6 +170,33 @@ impl Source {
         function
             .or_else(|| self.enclosing(line).find(|definition| definition.is_code()))
             .or(self.enclosing(line).next())
+    }
+
+    /// Whether a line is in a test module inside a source file, as Rust has them.
+    pub(crate) fn is_test_at(&self, line: u32) -> bool {
+        self.enclosing(line).any(|around| around.kind == Kind::Namespace && ["test", "tests"].contains(&&*around.name))
+    }
+
+    /// For each name that an import renames, what its module calls it.
+    pub(crate) fn aliases(&self) -> HashMap<&str, &str> {
+        let renamed = self.imports.iter().filter_map(|import| match (&import.local, &import.item) {
+            (Some(local), Item::Name(name)) if local != name => Some((local.as_str(), name.as_str())),
+            _ => None,
+        });
+        renamed.collect()
+    }
+
+    /// Whether a bare name could be more than a local variable.
+    pub(crate) fn may_be_shared(&self, name: &str) -> bool {
+        name.starts_with(char::is_uppercase)
+            || self.definitions_of(name).next().is_some()
+            || self.imports.iter().any(|import| import.local.as_deref() == Some(name))
+    }
+
+    pub(crate) fn last_header_line(&self, definition: &Definition) -> u32 {
+        let header = self.text.get(definition.header.clone()).unwrap_or_default().trim_end();
+        self.line_starts.partition_point(|start| (*start as usize) < definition.header.start + header.len().max(1))
+            as u32
     }
 
     /// The header on one line.

@@ -50,7 +50,7 @@ pub(crate) fn read(language: &'static Language, tree: &Tree, text: &str) -> Symb
             }
             symbols.imports.extend(found);
         }
-        if role.name && !open.last().is_some_and(|(.., name)| *name == start) {
+        if role.name && open.last().is_none_or(|(.., name)| *name != start) {
             symbols.mentions.push(mention(language.family, node, ancestors.last(), text, start < import_until));
         }
         let defined = role.rule.filter(|_| open.len() < MAX_NESTING);
@@ -123,7 +123,7 @@ fn mention(family: Family, node: Node, parent: Option<&Node>, text: &str, in_imp
     let is_member = (before.ends_with('.') && !before.ends_with(".."))
         || before.ends_with("::")
         || (before.ends_with("->") && matches!(family, Family::C | Family::Php))
-        || node.kind() == "instance_variable";
+        || matches!(node.kind(), "instance_variable" | "field_identifier" | "shorthand_field_identifier");
     let assigns = after.trim_start_matches(['+', '-', '*', '/', '|', '&', '?']).strip_prefix('=');
     let ruby_call = family == Family::Ruby && parent.and_then(|call| call.child_by_field_name("method")) == Some(node);
     let usage = if in_import {

@@ -1,6 +1,11 @@
 //! The first message of a review: the hunks in their definitions, and a short index of what else to read.
 
 mod file_list;
+mod focus;
+mod index;
+mod neighbours;
+mod outline;
+mod toolchain;
 pub(crate) mod view;
 
 use std::ops::{Range, RangeInclusive};
@@ -12,12 +17,15 @@ use shadow_domain::{
 };
 use view::View;
 
-use crate::Codebase;
+use crate::{Codebase, paths};
 
 const LEGEND: &str = "Rows are line|text. `+` was added. `-` was removed, and has its line in the old version. \
                       `…` is lines left out.";
 /// Widening may add as much again as the hunks hold, and this many characters more.
 const WIDENING: usize = 9000;
+/// For all outlines together, and a quarter of the hunks' size more.
+const OUTLINES: usize = 3600;
+const LARGE_CHANGE_ROWS: f32 = 100.0;
 const EXCERPT_LINES: usize = 200;
 const EXCERPT_OTHER_HUNKS: usize = 3000;
 
@@ -31,12 +39,18 @@ impl Codebase {
     pub fn brief(&self, pieces: &[Piece]) -> String {
         let mut parts: Vec<Part> = pieces.par_iter().filter_map(|piece| self.part(piece)).collect();
         let size: usize = parts.iter_mut().map(|part| show_hunks(&mut part.view)).sum();
-        self.widen(&mut parts, size + WIDENING);
-        let mut text = format!("{}\n{LEGEND}\n", self.file_list());
+        let scale = self.scale(&parts);
+        self.widen(&mut parts, size + (WIDENING as f32 * scale) as usize);
+        let mut text = format!("{}{}\n{LEGEND}\n", self.file_list(), self.toolchain(&parts));
+        let outlined = parts.iter().filter(|part| self.has_outline(part)).count().max(1);
+        let outline_chars = ((OUTLINES as f32 * scale) as usize + size / 4) / outlined;
         for part in &parts {
             text += &format!("\n## {}\n{}", file_list::entry(part.file), part.view.render());
+            if self.has_outline(part) {
+                text += &outline::outline(&part.view, outline_chars.min(OUTLINES * 2 / 3));
+            }
         }
-        text
+        text + &self.index(&parts, scale, size)
     }
 
     /// One place with the definition around it, and the file's other hunks if they are small.
@@ -76,12 +90,24 @@ impl Codebase {
         Some(Part { file, view })
     }
 
+    /// From 1 for a whole or a large change, down to a quarter for a few rows of a larger one.
+    fn scale(&self, parts: &[Part]) -> f32 {
+        let marked = parts.iter().flat_map(|part| &part.view.marked).filter(|marked| **marked).count() as f32;
+        let reviewable = self.change().files.iter().filter(|file| file.excluded.is_none());
+        let all: usize = reviewable.map(|file| file.size().0 + file.size().1).sum();
+        (marked / (all as f32).clamp(1.0, LARGE_CHANGE_ROWS)).clamp(0.25, 1.0)
+    }
+
+    fn has_outline(&self, part: &Part) -> bool {
+        !self.is_test(&part.file.path) && outline::hidden(&part.view).next().is_some()
+    }
+
     /// Every hunk of code gets a narrow window before any gets a wide one. Tests and documents come last.
     fn widen(&self, parts: &mut [Part], mut budget: usize) {
         let mut wishes: Vec<((bool, usize), usize, Range<usize>)> = Vec::new();
         for (index, Part { file, view }) in parts.iter().enumerate() {
-            let is_minor = self.is_test(&file.path) || is_prose(&file.path);
-            let steps = if is_prose(&file.path) {
+            let is_minor = self.is_test(&file.path) || paths::is_prose(&file.path);
+            let steps = if paths::is_prose(&file.path) {
                 0
             } else if is_minor {
                 1
@@ -102,9 +128,4 @@ impl Codebase {
 
 fn show_hunks(view: &mut View) -> usize {
     view.marked_runs().iter().map(|run| view.show_hunk(run)).sum()
-}
-
-fn is_prose(path: &str) -> bool {
-    ["md", "mdx", "rst", "adoc", "txt"].contains(&crate::paths::extension(path))
-        || crate::paths::stem(path).starts_with("CHANGE")
 }

@@ -161,7 +161,7 @@ impl View {
         Some(self.rows_of(side, &(first.unwrap_or(*definition.lines.start())..=*definition.lines.end())))
     }
 
-    fn is_visible(&self, row: usize) -> bool {
+    pub fn is_visible(&self, row: usize) -> bool {
         self.marked[row] || !matches!(self.rows[row], Row::Removed { .. })
     }
 

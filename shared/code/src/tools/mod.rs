@@ -2,6 +2,7 @@
 
 mod arguments;
 mod files;
+mod symbols;
 
 use arguments::Arguments;
 use serde_json::{Value, json};
@@ -42,6 +43,27 @@ const TOOLS: &[Tool] = &[
         parameters: &[("pattern", "string"), ("path", "string")],
         required: 1,
         run: files::grep_codebase,
+    },
+    Tool {
+        name: "find_definition",
+        description: "The code that defines a symbol: name or Type.name. path: a file that uses or defines it.",
+        parameters: &[("symbol", "string"), ("path", "string")],
+        required: 1,
+        run: symbols::find_definition,
+    },
+    Tool {
+        name: "find_callers",
+        description: "Calls and other uses of a symbol, without comments and strings. path: the file that defines it.",
+        parameters: &[("symbol", "string"), ("path", "string")],
+        required: 1,
+        run: symbols::find_callers,
+    },
+    Tool {
+        name: "find_tests_for",
+        description: "Tests of a symbol, or of a file given by its path.",
+        parameters: &[("symbol", "string")],
+        required: 1,
+        run: symbols::find_tests_for,
     },
     Tool {
         name: "list_files",

@@ -1,1 +1,9 @@
-//! Code review that posts only what survived an attempt to disprove it.
+//! The `shadow` command, and the driver that runs the stages in one process.
+
+pub mod commands;
+pub mod local;
+pub mod model;
+pub mod output;
+pub mod pipeline;
+pub mod remote;
+pub mod summary_table;

@@ -26,12 +26,9 @@ pub(crate) fn resolve(codebase: &Codebase, path: &str) -> Option<String> {
     unprefixed.chain([unescaped.as_str()]).find_map(known)
 }
 
-/// `path` is a resolved one. A file that did not change has only its present version.
+/// `path` is a resolved one.
 pub(crate) fn text(codebase: &Codebase, path: &str, side: Side) -> String {
-    match codebase.change().file(path) {
-        Some(file) => codebase.snapshot().version_text(file, side),
-        None => codebase.snapshot().text(side, path).unwrap_or_default(),
-    }
+    codebase.snapshot().text_in(codebase.change(), path, side)
 }
 
 /// The evidence at its true place and in the file's own words. A quote of old code gets the path that the file had.

@@ -87,6 +87,7 @@ impl Reporter {
             Intent::Settle(_) => {}
             Intent::Ignore(why) => report.notices.push(format!("Nothing was done: {why}.")),
             Intent::Skip(why) => {
+                report.notices.push(format!("Nothing was reviewed: {why}."));
                 draft.writes.push(Write::Check { check: draft.voice.check_skipped(&draft.state, why), replace: false })
             }
             Intent::Escalate(escalation) => {

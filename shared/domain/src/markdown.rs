@@ -64,7 +64,11 @@ pub fn permalink(repo_url: &str, commit: &str, path: &str, line: u32) -> String 
     // GitHub shows Markdown and the like rendered, without line anchors, unless asked for the source.
     let rendered = [".md", ".markdown", ".rst", ".adoc"].iter().any(|ending| path.ends_with(ending));
     let query = if rendered { "?plain=1" } else { "" };
-    format!("[{label}]({repo_url}/blob/{commit}/{}{query}#L{line})", utf8_percent_encode(&redact(path), PATH))
+    format!("[{label}]({repo_url}/blob/{commit}/{}{query}#L{line})", url_path(path))
+}
+
+pub fn url_path(path: &str) -> String {
+    utf8_percent_encode(&redact(path), PATH).to_string()
 }
 
 /// Markers are HTML comments, and scripts look for them in the raw text, where a code span hides nothing.

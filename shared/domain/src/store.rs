@@ -81,7 +81,7 @@ impl Store {
     /// Writes `value` if the record is still at version `seen`, and says whether it did.
     pub async fn write<T: Serialize>(&self, key: &str, seen: u64, value: &T, keep: Option<Duration>) -> Result<bool> {
         let expires = keep.map(|keep| self.clock.now() + keep.as_secs() as i64);
-        self.table.put(key, seen, to_json(&Stored { format: FORMAT, value }), expires).await
+        self.table.put(key, seen, encode(value), expires).await
     }
 
     /// Changes a record atomically. `change` may run several times, and on a value that already holds its own
@@ -105,7 +105,12 @@ impl Store {
     }
 }
 
-pub(crate) fn decode<T: DeserializeOwned>(key: &str, body: &str) -> Result<T> {
+/// A record's body: the value with the format's version.
+pub fn encode(value: &impl Serialize) -> String {
+    to_json(&Stored { format: FORMAT, value })
+}
+
+pub fn decode<T: DeserializeOwned>(key: &str, body: &str) -> Result<T> {
     let unreadable = |error| ErrorKind::Integrity.because(format!("the record {key} cannot be read: {error}"));
     let stored: Stored<serde_json::Value> = serde_json::from_str(body).map_err(unreadable)?;
     if stored.format > FORMAT {

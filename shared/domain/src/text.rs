@@ -12,6 +12,11 @@ pub fn envelope(kind: &str, text: &str) -> String {
     format!("<{tag} kind=\"{kind}\">\n{}\n</{tag}>", text.trim_end_matches('\n'))
 }
 
+/// A file that a person saved: UTF-8, or what its byte order mark says.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
 /// At most `limit` characters, the last of which is an ellipsis if any were cut.
 pub fn clip(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {

@@ -13,7 +13,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use shadow_domain::{
     ErrorKind, FORMAT, Result,
-    change::{ChangedFile, Side},
+    change::{Change, ChangedFile, Side},
     digest,
     dossier::SnapshotRef,
     redact::redact,
@@ -128,6 +128,13 @@ impl Snapshot {
             (Side::New, _) => self.file(side, &changed.path),
             (Side::Old, _) => self.file(side, changed.base_path()),
         }
+    }
+
+    /// The text of any file by the path that `change` knows it by. One that did not change has only its present version.
+    pub fn text_in(&self, change: &Change, path: &str, side: Side) -> String {
+        change
+            .file(path)
+            .map_or_else(|| self.text(side, path).unwrap_or_default(), |file| self.version_text(file, side))
     }
 
     /// [`Self::text`] of [`Self::version`]; empty where there is none.

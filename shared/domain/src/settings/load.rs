@@ -8,7 +8,7 @@ use crate::{
     ErrorKind, Result,
     finding::{SECURITY_LENS, Severity},
     github::Reader,
-    text::clip,
+    text::{clip, decode},
 };
 
 pub const FILE_NAMES: [&str; 2] = [".shadow.yml", ".shadow.yaml"];
@@ -22,7 +22,7 @@ pub struct SettingsFile {
 
 impl SettingsFile {
     pub fn new(name: &'static str, bytes: &[u8]) -> Self {
-        Self { name, text: encoding_rs::UTF_8.decode(bytes).0.into_owned() }
+        Self { name, text: decode(bytes).into_owned() }
     }
 
     /// `commit` must be the default branch's: a pull request cannot configure its own review.

@@ -119,7 +119,7 @@ async fn mistakes_in_the_set_up_are_the_operators() {
 async fn a_secret_that_is_filled_in_or_changed_is_picked_up() {
     let rig = Rig::new().await;
     let secret = Arc::new(OneSecret(Mutex::new(None)));
-    let mut environment = Environment::from_iter([("GITHUB_API_URL", rig.fake.api_url())]);
+    let mut environment = Environment::from_iter([("SHADOW_GITHUB_API_URL", rig.fake.api_url())]);
     assert_eq!(kind(GitHub::deployed(&environment, secret.clone(), rig.clock.clone())), ErrorKind::Operator);
     environment.set("SHADOW_GITHUB_SECRET_ID", "shadow/github");
     let github = GitHub::deployed(&environment, secret.clone(), rig.clock.clone()).unwrap();

@@ -317,7 +317,7 @@ Resources:
       Environment:
         Variables:
           SHADOW_GITHUB_SECRET_ID: !Ref GitHubSecret
-          GITHUB_API_URL: !Ref GitHubApiUrl
+          SHADOW_GITHUB_API_URL: !Ref GitHubApiUrl
       Policies:
         - !Ref ListObjects
         - Statement:
@@ -479,7 +479,7 @@ Resources:
       Environment:
         Variables:
           SHADOW_GITHUB_SECRET_ID: !Ref GitHubSecret
-          GITHUB_API_URL: !Ref GitHubApiUrl
+          SHADOW_GITHUB_API_URL: !Ref GitHubApiUrl
           SHADOW_SLACK_SECRET_ID: !Ref SlackSecret
       Events:
         # No Catch runs for an abort or a time-out, and some errors escape it. Abandoning twice does no harm.

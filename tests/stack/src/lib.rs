@@ -15,7 +15,7 @@ use std::{
 
 use aws_config::SdkConfig;
 pub use execution::Execution;
-use serde_json::Value;
+use serde_json::{Value, json};
 use shadow_fake_github::{Delivery, FakeGitHub};
 use shadow_fake_model::FakeModel;
 
@@ -109,6 +109,16 @@ impl Stack {
     pub async fn executions(&self) -> usize {
         let list = self.steps().list_executions().state_machine_arn(self.output("StateMachineArn"));
         list.into_paginator().items().send().try_collect().await.unwrap().len()
+    }
+
+    /// At 0, Lambda throttles every call of the function.
+    pub async fn reserve_concurrency(&self, function: &str, calls: u32) {
+        let machine = self.steps().describe_state_machine().state_machine_arn(self.output("StateMachineArn"));
+        let definition = machine.send().await.unwrap().definition;
+        let prefix = format!("{STACK_NAME}-{function}-");
+        let name = definition.split([':', '"']).find(|word| word.starts_with(&prefix)).unwrap();
+        let put = self.emulator.http.put(format!("{}/2017-10-31/functions/{name}/concurrency", self.emulator.url));
+        put.json(&json!({"ReservedConcurrentExecutions": calls})).send().await.unwrap().error_for_status().unwrap();
     }
 
     fn steps(&self) -> aws_sdk_sfn::Client {

@@ -60,16 +60,15 @@ pub async fn a_changed_artifact_fails_the_run_and_the_pull_request_says_so(stack
 }
 
 pub async fn a_failed_shard_is_no_clean_review(stack: &Stack) {
-    let (pull, execution) = interrupted(stack, "expired", async |_| {
-        let (client, bucket) = (aws_sdk_s3::Client::new(stack.config()), stack.output("BucketName"));
-        let snapshots = client.list_objects_v2().bucket(bucket).prefix("snapshots/").send().await.unwrap();
-        for snapshot in snapshots.contents() {
-            client.delete_object().bucket(bucket).key(snapshot.key().unwrap()).send().await.unwrap();
-        }
-    })
-    .await;
+    let pull = Buggy::open(stack, "throttled");
+    stack.model.script(pull.script());
+    stack.reserve_concurrency("Critic", 0).await;
 
-    assert_eq!(execution.ended().await.status, ExecutionStatus::Succeeded);
+    let execution = stack.send(&pull.repo.pull_event(pull.number, "opened")).await;
+    let ended = execution.ended().await;
+
+    stack.reserve_concurrency("Critic", 10).await;
+    assert_eq!(ended.status, ExecutionStatus::Succeeded, "{:?}", ended.cause);
     assert!(execution.states().await.contains(&"ShardFailed".into()));
     assert_eq!(pull.posted(), (0, 0, 1));
     assert_says(&pull.summary(), "not a clean review");

@@ -24,8 +24,9 @@ macro_rules! tell {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs MiniStack and the SAM CLI: run tests/run"]
 async fn the_deployed_stack_reviews() {
+    let stack = Stack::deploy(&[]).await;
     tell!(
-        &Stack::deploy(&[]).await,
+        &stack,
         reviews::a_bad_signature_starts_nothing,
         reviews::a_webhook_yields_one_review_however_often_it_runs,
         reviews::two_executions_at_once_post_one_review,
@@ -44,8 +45,8 @@ async fn the_deployed_stack_shows_its_failures() {
         &stack,
         failures::a_mistyped_input_shows_the_right_shape,
         failures::a_changed_artifact_fails_the_run_and_the_pull_request_says_so,
-        failures::a_failed_shard_is_no_clean_review,
         failures::an_aborted_run_is_reported,
+        failures::a_failed_shard_is_no_clean_review,
     );
     tell!(&mut stack, failures::a_redeploy_keeps_the_secrets_and_applies_its_parameters);
 }

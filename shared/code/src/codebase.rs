@@ -81,7 +81,8 @@ impl Codebase {
 
     /// A text file with its symbols, parsed once.
     pub fn source(&self, side: Side, path: &str) -> Option<Arc<Source>> {
-        let key = (self.stored_on(side, path)?, path.to_string());
+        let side = self.stored_on(side, path)?;
+        let key = (side, path.to_string());
         let slot = {
             let mut sources = self.sources.lock().expect("nothing panics under this lock");
             let has_room = self.parsed_bytes.load(Ordering::Relaxed) < CACHED_TEXT;
@@ -93,6 +94,7 @@ impl Codebase {
         };
         let read = || {
             let mut source = Source::new(path, self.text(side, path)?);
+            source.side = side;
             if self.parsed_bytes.fetch_add(source.text.len(), Ordering::Relaxed) + source.text.len() > TEXT_WITH_TREES {
                 source.tree = None;
             }

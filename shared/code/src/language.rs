@@ -52,6 +52,7 @@ pub fn language_name(path: &str) -> Option<&'static str> {
 const SCRIPT: &[Rule] = &[
     ("function_declaration", Function, "name"),
     ("generator_function_declaration", Function, "name"),
+    ("function_expression", Function, "name"),
     ("function_signature", Function, "name"),
     ("method_definition", Function, "name"),
     ("method_signature", Function, "name"),

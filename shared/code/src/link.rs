@@ -94,7 +94,8 @@ impl Codebase {
 
     /// `None` unless the name, or the module before it, is imported by a statement that Shadow can follow.
     fn link_by_import(&self, from: &Source, mention: &Mention, target: Target) -> Option<f32> {
-        let name = from.name(mention);
+        // What the change removed is found only in the base tree.
+        let (name, side) = (from.name(mention), target.source.side);
         let bound = if mention.is_member { from.qualifier(mention)? } else { name };
         let binds = |import: &&Import| match (mention.usage, &import.item) {
             (Usage::Import, Item::Name(imported)) if imported == name => import.line == mention.line,
@@ -102,7 +103,7 @@ impl Codebase {
         };
         let leads_there = |path: &str, name: &str| {
             (path == target.source.path && name == target.definition.name)
-                || self.origin(Side::New, path, name).is_some_and(|origin| {
+                || self.origin(side, path, name).is_some_and(|origin| {
                     origin.source.path == target.source.path && origin.name == target.definition.name
                 })
         };
@@ -113,11 +114,9 @@ impl Codebase {
             return (has_wildcard && !mention.is_member && is_top && leads_there(&from.path, name)).then_some(CERTAIN);
         };
         let (module, wanted) = match &import.item {
-            _ if mention.is_member => (self.imported_module(Side::New, &from.path, import)?, name),
-            Item::Name(imported) => {
-                (self.resolve(Side::New, &from.path, &import.module).unwrap_or_default(), &**imported)
-            }
-            _ => (self.resolve(Side::New, &from.path, &import.module).unwrap_or_default(), "default"),
+            _ if mention.is_member => (self.imported_module(side, &from.path, import)?, name),
+            Item::Name(imported) => (self.resolve(side, &from.path, &import.module).unwrap_or_default(), &**imported),
+            _ => (self.resolve(side, &from.path, &import.module).unwrap_or_default(), "default"),
         };
         // CommonJS exports an object, whose members are not at the top.
         let is_exported_member = mention.is_member && module == target.source.path && name == target.definition.name;

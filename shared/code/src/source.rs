@@ -5,7 +5,10 @@ use std::{
     ops::{Range, RangeInclusive},
 };
 
-use shadow_domain::text::{clip, one_line};
+use shadow_domain::{
+    change::Side,
+    text::{clip, one_line},
+};
 use tree_sitter::Tree;
 
 use crate::{
@@ -101,6 +104,8 @@ pub struct Source {
     /// In reading order.
     pub mentions: Vec<Mention>,
     pub imports: Vec<Import>,
+    /// The tree that it belongs to.
+    pub(crate) side: Side,
     pub(crate) tree: Option<Tree>,
     line_starts: Vec<u32>,
 }
@@ -113,7 +118,7 @@ impl Source {
         let (language, tree) = parsed.unzip();
         let ends = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = [0].into_iter().chain(ends).filter(|at| *at < text.len()).map(|at| at as u32).collect();
-        Self { path: path.into(), text, language, definitions, mentions, imports, tree, line_starts }
+        Self { path: path.into(), text, language, definitions, mentions, imports, side: Side::New, tree, line_starts }
     }
 
     /// Parses again if the tree was dropped to save memory.

@@ -153,6 +153,9 @@ fn define(rule: &Rule, node: Node, ancestors: &[Node], text: &str, in_code: bool
         return None;
     }
     let named = way.split('/').try_fold(node, step)?;
+    if is_second_name(node, named, value, ancestors.last(), text) {
+        return None;
+    }
     let (name, mut owner) = if kind == Kind::Callback { (named, None) } else { name_in(named, text)? };
     if kind == Kind::Value && (is_function || declares_function(named)) {
         kind = Kind::Function;
@@ -186,6 +189,21 @@ fn define(rule: &Rule, node: Node, ancestors: &[Node], text: &str, in_code: bool
         header: node.start_byte()..header_end,
     };
     Some((definition, name.start_byte()))
+}
+
+/// In JavaScript, `a = function b() {}` is known as `a`, while `exports.a = a` and `module.exports = …` name
+/// nothing new.
+fn is_second_name(node: Node, named: Node, value: Option<Node>, parent: Option<&Node>, text: &str) -> bool {
+    let is_exports = |target: Node| text_of(target, text) == "module.exports";
+    if node.kind() == "function_expression" {
+        let target = parent
+            .and_then(|parent| ["name", "left", "key"].iter().find_map(|field| parent.child_by_field_name(field)));
+        return target.is_some_and(|target| !is_exports(target));
+    }
+    value.is_some_and(|value| {
+        let is_anonymous = FUNCTION_VALUES.contains(&value.kind()) && value.child_by_field_name("name").is_none();
+        (is_exports(named) && !is_anonymous) || text_of(named, text).rsplit('.').next() == Some(text_of(value, text))
+    })
 }
 
 fn child<'a>(node: Node<'a>, step: &str) -> Option<Node<'a>> {

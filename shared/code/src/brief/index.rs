@@ -139,7 +139,8 @@ impl<'a> Indexer<'a> {
         for (target, weight) in best.collect::<Vec<_>>() {
             self.add_uses(&mut entries, self.uses_of(target), weight);
             let mut calls = target.source.mentions_on(target.definition.lines.clone()).to_vec();
-            calls.retain(|mention| mention.usage == Usage::Call);
+            let is_changed = |name: &str| focus.changed.iter().any(|changed| changed.definition.name == name);
+            calls.retain(|mention| mention.usage == Usage::Call && !is_changed(target.source.name(mention)));
             let reason = format!("called by {}", target.definition.name);
             for call in calls.iter().take(12) {
                 self.add_definitions(

@@ -67,8 +67,9 @@ impl Codebase {
         let text = self.text(Side::New, &path).filter(|_| !self.is_excluded(&path))?;
         let has_version = |line: &&str| line.contains(|c: char| c.is_ascii_digit()) && !line.contains("./");
         let line = |mark: &&str| text.lines().filter(|line| line.contains(mark)).find(has_version);
-        let lines: Vec<String> =
+        let mut lines: Vec<String> =
             marks.iter().filter_map(line).map(|line| clip(one_line(line).trim_end_matches(','), 80)).collect();
+        lines.dedup();
         (!lines.is_empty()).then(|| format!("{} ({})", printable(&lines.join("; ")), show_path(&path)))
     }
 }

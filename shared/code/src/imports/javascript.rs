@@ -191,7 +191,7 @@ pub(super) fn exported_as(source: &Source, name: &str) -> Option<String> {
     let is_name = |c: char| is_word(c) || c == '$';
     let default = ["export default ", "module.exports = ", "export = "].iter().filter(|_| name == "default");
     let mut default = default.filter_map(|start| source.text.lines().find_map(|line| line.strip_prefix(start)));
-    if let Some(rest) = default.next() {
+    if let Some(rest) = default.next().filter(|rest| rest.starts_with(is_name)) {
         let is_keyword = |word: &&str| ["", "async", "function", "abstract", "class"].contains(word);
         return rest.split(|c| !is_name(c)).find(|word| !is_keyword(word)).map(String::from);
     }

@@ -96,7 +96,7 @@ fn unreadable(content: Option<&Content>) -> &'static str {
 
 /// The file of either tree that a model means by `asked`.
 pub(super) fn known_path(codebase: &Codebase, asked: &str) -> Result<String, String> {
-    let tidy = paths::join("", asked.trim()).unwrap_or_default();
+    let tidy = paths::join("", asked.trim()).unwrap_or_else(|| asked.into());
     let spellings = [Some(asked), Some(tidy.as_str()), tidy.strip_prefix("a/"), tidy.strip_prefix("b/")];
     let exists = |path: &&str| [Side::New, Side::Old].iter().any(|side| codebase.file(*side, path).is_some());
     if let Some(path) = spellings.into_iter().flatten().find(exists) {

@@ -1,13 +1,22 @@
 //! Measures Shadow on repositories given by path. One file for each benchmark.
-//!
-//! A change comes from `Checkout::open(dir, Some(base), Some(head))?.material(&Settings::default()).await?`.
+
+mod brief;
+mod scale;
 
 use clap::Parser;
 
 #[derive(Parser)]
-enum Benchmark {}
+enum Benchmark {
+    /// How much of the code that shows a bug the brief names.
+    Brief(brief::Arguments),
+    /// Time and memory of a review in a large repository.
+    Scale(scale::Arguments),
+}
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
-    match Benchmark::try_parse()? {}
+    match Benchmark::parse() {
+        Benchmark::Brief(arguments) => brief::run(arguments).await,
+        Benchmark::Scale(arguments) => scale::run(arguments).await,
+    }
 }

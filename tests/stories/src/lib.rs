@@ -1,1 +1,7 @@
-//! Stories that run Shadow against the fakes, in process and deployed.
+//! Stories: the real stages, in one process, against the strict fakes.
+#![cfg(test)]
+
+mod pull_request_life;
+mod review;
+mod rig;
+mod triage;

@@ -1,0 +1,1 @@
+//! A pull request after its first push: memory, conversation and checks.

@@ -1,0 +1,1 @@
+//! Issues, follow-ups and escalation.

@@ -1,0 +1,44 @@
+//! Small readers for syntax trees.
+
+use tree_sitter::Node;
+
+pub fn line(node: Node) -> u32 {
+    node.start_position().row as u32 + 1
+}
+
+pub fn text<'a>(node: Node, source: &'a str) -> &'a str {
+    source.get(node.byte_range()).unwrap_or_default()
+}
+
+pub fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
+    node.child_by_field_name(name)
+}
+
+/// Empty where there is no such field.
+pub fn field_text<'a>(node: Node, name: &str, source: &'a str) -> &'a str {
+    field(node, name).map_or("", |child| text(child, source))
+}
+
+/// The named children, without comments.
+pub fn children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+}
+
+pub fn has_token(node: Node, kind: &str) -> bool {
+    node.children(&mut node.walk()).any(|child| child.kind() == kind)
+}
+
+pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
+    shadow_code::descendants(node).map(|(node, _)| node)
+}
+
+/// Whether `name` stands in the text as a whole identifier.
+pub fn mentions(text: &[u8], name: &str) -> bool {
+    let continues = |index: usize| text.get(index).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+    memchr::memmem::find_iter(text, name).any(|at| !continues(at.wrapping_sub(1)) && !continues(at + name.len()))
+}
+
+/// Whether a list of words, parted by white space, holds `word`.
+pub fn listed(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|one| one == word)
+}

@@ -22,7 +22,7 @@ use crate::{
 };
 
 const NOTICE: &str =
-    "This is a replay: the real stages ran on a sample change with recorded model replies, and no model was called.";
+    "This is a replay: the real stages ran on a sample change with stored model replies, and no model was called.";
 
 const BEFORE: [(&str, &str); 2] =
     [("shop/orders.py", include_str!("../../demo/before/orders.py.txt")), ("shop/api.py", API)];

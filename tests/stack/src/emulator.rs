@@ -35,7 +35,7 @@ impl Emulator {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let url = format!("http://127.0.0.1:{port}");
         let log = File::create(folder.path().join("emulator.log")).unwrap();
-        let server = tool("ministack", folder.path(), &url)
+        let server = tool("ministack/bin/ministack", folder.path(), &url)
             .envs([("BIND_HOST", "127.0.0.1"), ("MINISTACK_HOST", "127.0.0.1"), ("GATEWAY_PORT", &port.to_string())])
             .envs([("SFTP_ENABLED", "0"), ("IOT_MTLS_ENABLED", "0"), ("LAMBDA_EXECUTOR", "local")])
             // Enforces the functions' IAM policies.
@@ -70,9 +70,16 @@ impl Emulator {
     }
 
     pub async fn sam(&self, arguments: &[&str]) -> String {
-        let mut sam = tool("sam", self.folder(), &self.url);
+        let mut sam = tool("sam/bin/sam", self.folder(), &self.url);
         sam.args(arguments).envs([("SAM_CLI_TELEMETRY", "0"), ("SAM_CLI_POLL_DELAY", "1")]);
         output(sam).await
+    }
+
+    /// One call through the SAM CLI's boto3, to a service whose SDK Shadow does not build.
+    pub async fn boto(&self, service: &str, call: &str) {
+        let mut python = tool("sam/bin/python", self.folder(), &self.url);
+        python.arg("-c").arg(format!("import boto3; boto3.client('{service}').{call}"));
+        output(python).await;
     }
 }
 
@@ -90,8 +97,8 @@ impl Drop for Emulator {
 }
 
 /// A tool that knows no account but the emulator's.
-fn tool(name: &str, folder: &Path, url: &str) -> Command {
-    let mut command = Command::new(workspace().join(format!(".tools/{name}/bin/{name}")));
+fn tool(path: &str, folder: &Path, url: &str) -> Command {
+    let mut command = Command::new(workspace().join(".tools").join(path));
     command
         .env_clear()
         .current_dir(folder)

@@ -5,6 +5,7 @@ use aws_sdk_sfn::{
     operation::describe_execution::DescribeExecutionOutput,
     types::{ExecutionStatus, HistoryEvent},
 };
+use serde_json::Value;
 
 use crate::eventually;
 
@@ -29,20 +30,26 @@ impl Execution {
 
     /// Waits for the end, which must be a success with no failed shard.
     pub async fn succeeded(&self) -> DescribeExecutionOutput {
-        let (ended, states) = (self.ended().await, self.states().await);
-        if ended.status != ExecutionStatus::Succeeded || states.iter().any(|state| state == "ShardFailed") {
+        let ended = self.ended().await;
+        if ended.status != ExecutionStatus::Succeeded || !self.failed_shards().await.is_empty() {
             let failures = self.history().await.into_iter().filter_map(|event| event.task_failed_event_details);
             let failures: Vec<_> = failures.filter_map(|failure| failure.cause).collect();
-            panic!("{} after {states:?}: {:?} {failures:#?}", ended.status, ended.cause);
+            panic!("{} after {:?}: {:?} {failures:#?}", ended.status, self.states().await, ended.cause);
         }
         ended
+    }
+
+    /// Waits for a successful end, and returns the error of each shard that failed.
+    pub async fn failed_shards(&self) -> Vec<String> {
+        let output: Value = serde_json::from_str(self.ended().await.output().unwrap()).unwrap();
+        output["shards"].as_array().unwrap().iter().filter_map(|shard| Some(shard["error"].as_str()?.into())).collect()
     }
 
     pub async fn abort(&self) {
         self.client.stop_execution().execution_arn(&self.arn).send().await.unwrap();
     }
 
-    /// The states entered so far, in order.
+    /// The states entered so far, in order. The emulator leaves out those inside the Map.
     pub async fn states(&self) -> Vec<String> {
         self.history().await.into_iter().filter_map(|event| Some(event.state_entered_event_details?.name)).collect()
     }

@@ -15,7 +15,7 @@ use std::{
 
 use aws_config::SdkConfig;
 pub use execution::Execution;
-use serde_json::{Value, json};
+use serde_json::Value;
 use shadow_fake_github::{Delivery, FakeGitHub};
 use shadow_fake_model::FakeModel;
 
@@ -117,8 +117,8 @@ impl Stack {
         let definition = machine.send().await.unwrap().definition;
         let prefix = format!("{STACK_NAME}-{function}-");
         let name = definition.split([':', '"']).find(|word| word.starts_with(&prefix)).unwrap();
-        let put = self.emulator.http.put(format!("{}/2017-10-31/functions/{name}/concurrency", self.emulator.url));
-        put.json(&json!({"ReservedConcurrentExecutions": calls})).send().await.unwrap().error_for_status().unwrap();
+        let call = format!("put_function_concurrency(FunctionName='{name}', ReservedConcurrentExecutions={calls})");
+        self.emulator.boto("lambda", &call).await;
     }
 
     fn steps(&self) -> aws_sdk_sfn::Client {

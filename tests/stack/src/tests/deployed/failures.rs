@@ -69,7 +69,7 @@ pub async fn a_failed_shard_is_no_clean_review(stack: &Stack) {
 
     stack.reserve_concurrency("Critic", 10).await;
     assert_eq!(ended.status, ExecutionStatus::Succeeded, "{:?}", ended.cause);
-    assert!(execution.states().await.contains(&"ShardFailed".into()));
+    assert!(!execution.failed_shards().await.is_empty());
     assert_eq!(pull.posted(), (0, 0, 1));
     assert_says(&pull.summary(), "not a clean review");
 }
@@ -94,10 +94,10 @@ pub async fn a_redeploy_keeps_the_secrets_and_applies_its_parameters(stack: &mut
     stack.redeploy(&["DryRun=on"]).await;
 
     assert!(secrets(stack).await == before, "a secret was reset");
-    let pull = Buggy::open(stack, "dry");
+    let (pull, calls) = (Buggy::open(stack, "dry"), stack.model.calls());
     stack.model.script(pull.script());
     let execution = stack.send(&pull.repo.pull_event(pull.number, "opened")).await;
     execution.succeeded().await;
-    assert!(execution.states().await.contains(&"Critic".into()));
+    assert!(stack.model.requests()[calls..].iter().any(|asked| asked.offers("submit_verdict")));
     assert_eq!((pull.posted(), pull.repo.all_check_runs().len()), ((0, 0, 0), 0));
 }

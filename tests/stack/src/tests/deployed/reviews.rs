@@ -66,11 +66,8 @@ pub async fn a_push_is_reviewed_after_it_settles(stack: &Stack) {
 
     execution.succeeded().await;
     let mut stages = execution.states().await;
-    stages.retain(|state| !state.ends_with('?') && !state.starts_with("Shard"));
-    assert_eq!(
-        stages.join(" "),
-        "Start Preflight Settle Restart Preflight Begin Investigator Critic Reporter Apply Done"
-    );
+    stages.retain(|state| !state.ends_with('?'));
+    assert_eq!(stages.join(" "), "Start Preflight Settle Restart Preflight Begin Shards Reporter Apply Done");
     assert_eq!(pull.posted(), (1, 1, 1));
 }
 

@@ -16,7 +16,7 @@ pub const MAX_SUMMARY_CHARS: usize = 42_000;
 pub const STATE_BLOCK: &str = "\n<!-- state:";
 
 const MAX_TABLE_CHARS: usize = 14_000;
-const MAX_FILE_LIST_CHARS: usize = 10_000;
+const MAX_FILE_LIST_CHARS: usize = 20_000;
 
 impl ItemState {
     /// A model reviewed everything that it should, and nothing is open.

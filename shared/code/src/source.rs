@@ -59,6 +59,11 @@ impl Definition {
         !matches!(self.kind, Kind::Callback | Kind::Extension)
     }
 
+    pub(crate) fn is_constructor(&self) -> bool {
+        let is_conventional = ["__init__", "constructor", "initialize", "__construct", "init"].contains(&&*self.name);
+        self.kind == Kind::Function && self.owner.as_ref().is_some_and(|owner| is_conventional || *owner == self.name)
+    }
+
     pub(crate) fn is_code(&self) -> bool {
         matches!(self.kind, Kind::Function | Kind::Callback)
     }

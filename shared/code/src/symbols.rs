@@ -47,6 +47,11 @@ pub(crate) fn read(language: &'static Language, tree: &Tree, text: &str) -> Symb
             let found = imports::read(language.family, node, &ancestors, text);
             if !found.is_empty() {
                 import_until = node.end_byte();
+                // The names that `require` binds stand before it.
+                let declarator = ancestors.iter().rev().take(2).find(|around| around.kind() == "variable_declarator");
+                let first = declarator.map_or(start, |declarator| declarator.start_byte()) as u32;
+                let bound = symbols.mentions.iter_mut().rev().take_while(|mention| mention.bytes.start >= first);
+                bound.for_each(|mention| mention.usage = Usage::Import);
             }
             symbols.imports.extend(found);
         }
@@ -172,7 +177,12 @@ fn define(rule: &Rule, node: Node, ancestors: &[Node], text: &str, in_code: bool
         name.end_byte() + text[name.end_byte()..node.end_byte()].find('\n').unwrap_or(node.end_byte() - name.end_byte())
     };
     let header_end = match (body.or(value), kind) {
-        (Some(body), _) => body.start_byte(),
+        (Some(body), _) => {
+            let comment = children(node)
+                .into_iter()
+                .find(|child| child.is_extra() && (name.end_byte()..body.start_byte()).contains(&child.start_byte()));
+            comment.unwrap_or(body).start_byte()
+        }
         (None, Kind::Function) => node.end_byte(),
         (None, _) => first_line_end(),
     };

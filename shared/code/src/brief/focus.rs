@@ -43,14 +43,8 @@ impl Changed {
     /// What callers write: for a constructor, the name of its type.
     pub fn called_as(&self) -> Target<'_> {
         let owner = self.definition.parent.map(|parent| &self.source.definitions[parent]);
-        let owner = owner.filter(|owner| owner.kind == Kind::Type && self.is_constructor());
+        let owner = owner.filter(|owner| owner.kind == Kind::Type && self.definition.is_constructor());
         Target { source: &self.source, definition: owner.unwrap_or(&self.definition) }
-    }
-
-    pub fn is_constructor(&self) -> bool {
-        let Definition { name, owner, .. } = &self.definition;
-        ["__init__", "constructor", "initialize", "__construct", "init"].contains(&name.as_str())
-            || owner.as_ref() == Some(name)
     }
 }
 

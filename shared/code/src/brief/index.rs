@@ -23,7 +23,7 @@ const MAX_ENTRIES: usize = 40;
 const MAX_TESTS: usize = 4;
 const MAX_BROKEN: usize = 20;
 const MAX_SIBLINGS: usize = 8;
-const MIN_SCORE: f32 = 0.06;
+const MIN_SCORE: f32 = 0.1;
 /// Of one name's definitions, and of its mentions, that are weighed.
 const MAX_CANDIDATES: usize = 300;
 /// How many of the best entries have their own callers and callees weighed, and for what part of their score.
@@ -139,8 +139,10 @@ impl<'a> Indexer<'a> {
         for (target, weight) in best.collect::<Vec<_>>() {
             self.add_uses(&mut entries, self.uses_of(target), weight);
             let mut calls = target.source.mentions_on(target.definition.lines.clone()).to_vec();
-            let is_changed = |name: &str| focus.changed.iter().any(|changed| changed.definition.name == name);
-            calls.retain(|mention| mention.usage == Usage::Call && !is_changed(target.source.name(mention)));
+            let is_known = |name: &str| {
+                name == target.definition.name || focus.changed.iter().any(|changed| changed.definition.name == name)
+            };
+            calls.retain(|mention| mention.usage == Usage::Call && !is_known(target.source.name(mention)));
             let reason = format!("called by {}", target.definition.name);
             for call in calls.iter().take(12) {
                 self.add_definitions(
@@ -161,7 +163,11 @@ impl<'a> Indexer<'a> {
             self.names.definitions(source.aliases().get(name).unwrap_or(&name)).iter().take(MAX_CANDIDATES);
         let weigh = |target: &Target<'a>| {
             let is_called = mention.usage == Usage::Call;
-            let fits = if is_called == (target.definition.kind == Kind::Value) { 0.7 } else { 1.0 };
+            let fits = match (is_called, target.definition.kind) {
+                (false, _) if target.definition.is_constructor() => 0.0,
+                (true, Kind::Value) | (false, Kind::Function) => 0.7,
+                _ => 1.0,
+            };
             (self.codebase.link(source, mention, *target) * fits, *target)
         };
         let mut meanings: Vec<(f32, Target)> = candidates.map(weigh).filter(|(link, _)| *link >= PLAUSIBLE).collect();
@@ -193,7 +199,7 @@ impl<'a> Indexer<'a> {
         let uses = match meaning {
             Some(target) if matches!(target.definition.kind, Kind::Value | Kind::Function) => self.uses_of(target),
             // A field that nothing declares, as is usual in dynamic languages.
-            None if used.mention.is_member && !is_call => {
+            None if used.mention.is_member && !is_call && !is_from_a_module(used) => {
                 let members = self.names.mentions(used.name()).iter().filter(|(_, mention)| mention.is_member);
                 let link = |source: &Source| if source.path == used.source.path { 0.9 } else { 0.6 };
                 members.take(MAX_CANDIDATES).map(|(source, mention)| (link(source), *source, *mention)).collect()
@@ -240,7 +246,7 @@ impl<'a> Indexer<'a> {
                     self.codebase.change().file(&source.path).is_some_and(|file| file.touches(Side::New, mention.line));
                 let still_defined = || self.meanings(source, mention).first().is_some_and(|(other, _)| other >= link);
                 match changed.fate {
-                    _ if changed.is_constructor() => {
+                    _ if changed.definition.is_constructor() => {
                         !is_updated
                             && mention.usage != Usage::Import
                             && (mention.usage == Usage::Call || source.line(mention.line).contains(".new"))
@@ -250,7 +256,9 @@ impl<'a> Indexer<'a> {
                 }
             });
             for (rank, (link, source, mention)) in uses.into_iter().enumerate() {
-                let score = link * changed.weight * self.codebase.closeness(&source.path) / (1.0 + rank as f32).sqrt();
+                let worth = if mention.usage == Usage::Call { 1.0 } else { 0.4 };
+                let score =
+                    link * worth * changed.weight * self.codebase.closeness(&source.path) / (1.0 + rank as f32).sqrt();
                 let reason = format!("{} ({fate})", reason(source, mention));
                 entries.add(source, source.place(mention.line), mention.line, score, reason);
             }
@@ -272,7 +280,7 @@ impl<'a> Indexer<'a> {
         let is_comparable = |changed: &&Changed| {
             changed.definition.kind == Kind::Function
                 && changed.fate != Fate::Added
-                && !changed.is_constructor()
+                && !changed.definition.is_constructor()
                 && changed.weight >= 1.0
         };
         for changed in focus.changed.iter().filter(is_comparable) {
@@ -334,6 +342,11 @@ impl<'a> Indexer<'a> {
     fn shows(&self, source: &Source, line: u32) -> bool {
         self.parts.iter().any(|part| part.file.path == source.path && part.view.shows(line))
     }
+}
+
+fn is_from_a_module(used: &Used) -> bool {
+    let qualifier = used.source.qualifier(&used.mention);
+    qualifier.is_some() && used.source.imports.iter().any(|import| import.local.as_deref() == qualifier)
 }
 
 fn reason(source: &Source, mention: &Mention) -> String {

@@ -47,7 +47,7 @@ impl Codebase {
         for part in &parts {
             text += &format!("\n## {}\n{}", file_list::entry(part.file), part.view.render());
             if self.has_outline(part) {
-                text += &outline::outline(&part.view, outline_chars.min(OUTLINES * 2 / 3));
+                text += &outline::outline(&part.view, outline_chars.min(OUTLINES / 2));
             }
         }
         text + &self.index(&parts, scale, size)

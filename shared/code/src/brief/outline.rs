@@ -9,7 +9,9 @@ pub(super) fn hidden(view: &View) -> impl Iterator<Item = &Definition> {
     view.new.iter().flat_map(move |source| {
         let is_listed = move |definition: &&Definition| {
             let is_in_data = definition.parent.is_some_and(|parent| source.definitions[parent].kind == Kind::Value);
-            definition.is_named() && !(is_in_data && definition.kind == Kind::Value) && !view.shows(definition.line)
+            definition.is_named()
+                && !(is_in_data && (definition.kind == Kind::Value || ["get", "set"].contains(&&*definition.name)))
+                && !view.shows(definition.line)
         };
         source.definitions.iter().filter(is_listed)
     })
@@ -31,11 +33,20 @@ pub(super) fn outline(view: &View, limit: usize) -> String {
     });
     definitions.sort_by_key(|definition| definition.line);
     let name = |definition: &&Definition| format!("{}:{}", printable(&clip(&definition.name, 60)), definition.line);
-    let group = |members: &[&Definition]| {
-        let names = members.iter().map(name).collect::<Vec<_>>().join(" ");
-        members[0].owner.as_ref().map_or(names.clone(), |owner| format!("{}{{ {names} }}", printable(owner)))
+    let names = |definitions: &[&Definition]| definitions.iter().map(name).collect::<Vec<_>>().join(" ");
+    let group = |group: &[&Definition]| match (group, heading(group[0])) {
+        ([first, members @ ..], _) if first.kind == Kind::Type && !members.is_empty() => {
+            format!("{}{{ {} }}", name(first), names(members))
+        }
+        ([first, ..], Some(owner)) if first.kind != Kind::Type => format!("{}{{ {} }}", printable(owner), names(group)),
+        _ => names(group),
     };
-    let mut groups: Vec<String> = definitions.chunk_by(|a, b| a.owner == b.owner).map(group).collect();
+    let mut groups: Vec<String> = definitions.chunk_by(|a, b| heading(a) == heading(b)).map(group).collect();
     groups.extend((definitions.len() < total).then(|| format!("({} more)", total - definitions.len())));
     format!("Also in this file: {}\n", groups.join(" ").replace('\n', " "))
+}
+
+/// The type that a definition is listed with.
+fn heading(definition: &Definition) -> Option<&String> {
+    if definition.kind == Kind::Type { Some(&definition.name) } else { definition.owner.as_ref() }
 }

@@ -1,4 +1,4 @@
-//! Plans for what people have written: push-back on a finding, an issue, a follow-up or a question.
+//! Plans for what people have written: an issue, a follow-up or a question.
 
 use shadow_domain::{
     dossier::{Dossier, Enquiry, EnquiryKind, Escalation, Task},
@@ -10,38 +10,8 @@ use shadow_domain::{
     verdict::{Action, Answer, Judgement},
 };
 
-use crate::ledger;
-
-pub(crate) fn settle_dispute(draft: &mut Draft, dossier: &Dossier, judgement: Option<&Judgement>) {
-    let (Some(cause), Some(Task::Dispute { id, code_changed, .. })) = (&dossier.cause, dossier.tasks.first()) else {
-        return;
-    };
-    let Some((_, verdict)) = judgement.and_then(|judgement| judgement.rulings.first()) else {
-        return draft.escalate(&Escalation::Failed, Some(cause), "");
-    };
-    // Words alone never take a finding down: the Critic must be sure, and must point at code.
-    let falls =
-        !verdict.upheld && verdict.confidence >= dossier.settings.review.min_confidence && !verdict.evidence.is_empty();
-    if !draft.state.tracked(id).is_some_and(|tracked| tracked.is_open())
-        || (verdict.no_objection && !falls)
-        || !may_reply(draft, dossier)
-    {
-        return;
-    }
-    if falls {
-        draft.reply(cause, &draft.voice.withdrawn(verdict));
-        ledger::close(draft, dossier, id, *code_changed);
-        draft.summarize(false);
-        draft.conclude_check();
-    } else if verdict.upheld {
-        draft.reply(cause, &draft.voice.held(verdict));
-    } else {
-        draft.escalate(&Escalation::Undecided, Some(cause), "");
-    }
-}
-
 /// Counts a reply, or escalates. Preflight looked too, but another reply may have been posted since.
-fn may_reply(draft: &mut Draft, dossier: &Dossier) -> bool {
+pub(crate) fn may_reply(draft: &mut Draft, dossier: &Dossier) -> bool {
     let within = draft.state.replies < dossier.settings.bot.max_replies;
     if within {
         draft.state.replies += 1;

@@ -3,6 +3,7 @@
 mod account;
 mod answers;
 mod coverage;
+mod dispute;
 mod ledger;
 mod orders;
 mod placement;
@@ -103,7 +104,7 @@ impl Reporter {
                 review::plan(&mut draft, dossier, scope, judgements, &mut report);
             }
             Intent::Obey(order) => orders::obey(&mut draft, dossier, order, &self.store).await?,
-            Intent::Dispute => answers::settle_dispute(&mut draft, dossier, first),
+            Intent::Dispute => dispute::settle(&mut draft, dossier, first),
             Intent::Answer => answers::act_on(&mut draft, dossier, first),
         }
         let idle = done_before || matches!(dossier.intent, Intent::Ignore(_) | Intent::Settle(_) | Intent::Skip(_));

@@ -1,6 +1,6 @@
 //! What a check is given, and what it gives back.
 
-use std::{cell::OnceCell, collections::HashMap};
+use std::{cell::OnceCell, collections::HashMap, ops::RangeInclusive};
 
 use shadow_code::Codebase;
 use shadow_domain::{
@@ -8,13 +8,14 @@ use shadow_domain::{
     finding::{Evidence, Finding, Place, SECURITY_LENS, Source},
     redact::redact,
     settings::PathPatterns,
-    text::clip,
+    text::{clip, show_path},
 };
 use shadow_snapshot::{File, Snapshot};
 
-use crate::Check;
+use crate::{Check, program::Program};
 
 const MAX_EVIDENCE: usize = 6;
+const MAX_LISTED: usize = 3;
 const MAX_ALSO: usize = 20;
 const MAX_QUOTE_CHARS: usize = 200;
 const MAX_TITLE_CHARS: usize = 120;
@@ -23,22 +24,15 @@ const MAX_FAILURE_CHARS: usize = 600;
 /// One changed file, before one check.
 pub struct Subject<'a> {
     pub codebase: &'a Codebase,
+    pub program: &'a Program<'a>,
     pub file: &'a ChangedFile,
     /// Paths in which this check sees nothing.
     pub silent: &'a PathPatterns,
-    texts: &'a [OnceCell<String>; 2],
+    /// Both versions, read once for all checks.
+    pub texts: &'a [OnceCell<String>; 2],
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(
-        codebase: &'a Codebase,
-        file: &'a ChangedFile,
-        silent: &'a PathPatterns,
-        texts: &'a [OnceCell<String>; 2],
-    ) -> Self {
-        Self { codebase, file, silent, texts }
-    }
-
     /// With its secrets; empty where there is no such version.
     pub fn raw(&self, side: Side) -> &'a str {
         let snapshot = self.codebase.snapshot();
@@ -52,6 +46,19 @@ impl<'a> Subject<'a> {
 
     pub fn place(&self, side: Side, line: u32) -> Place {
         Place { path: self.file.path.clone(), line, side }
+    }
+
+    /// The first of `lines` that the change touched; else the nearest edit that starts before their end.
+    pub fn touched_near(&self, side: Side, lines: RangeInclusive<u32>) -> Place {
+        if let Some(line) = lines.clone().find(|line| self.file.touches(side, *line)) {
+            return self.place(side, line);
+        }
+        let edits = &self.file.edits;
+        match edits.get(edits.partition_point(|edit| edit.on(side).start <= *lines.end()).saturating_sub(1)) {
+            Some(edit) if edit.new.is_empty() => self.place(Side::Old, edit.old.start),
+            Some(edit) => self.place(Side::New, edit.new.end - 1),
+            None => self.place(side, *lines.start()),
+        }
     }
 
     /// One alarm for all of `lines` in the new version, if there are any.
@@ -70,6 +77,13 @@ pub fn raw_text(snapshot: &Snapshot, file: Option<&File>) -> String {
 pub fn line_finder(text: &str) -> impl Fn(usize) -> u32 + use<> {
     let ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     move |offset| ends.partition_point(|end| *end < offset) as u32 + 1
+}
+
+/// The first few, for a sentence.
+pub fn list_places(places: &[Place]) -> String {
+    let named = places.iter().take(MAX_LISTED).map(|place| format!("`{}:{}`", show_path(&place.path), place.line));
+    let more = places.len().checked_sub(MAX_LISTED).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
+    named.collect::<Vec<_>>().join(", ") + &more.unwrap_or_default()
 }
 
 pub enum Outcome {
@@ -93,6 +107,7 @@ impl Alarm {
 
     /// All text leaves the checks here, and is redacted here.
     pub(crate) fn finding(mut self, check: &Check, codebase: &Codebase) -> Finding {
+        self.proof.retain(|place| *place != self.place);
         let mut texts = HashMap::new();
         let quote = |place: &Place| {
             let text = texts.entry((place.path.clone(), place.side)).or_insert_with(|| {

@@ -112,7 +112,6 @@ fn without_trailing_commas(text: &str) -> String {
 /// Only the syntax counts: tags, and keys that repeat, mean different things to different readers.
 fn yaml(text: &str) -> Option<Fault> {
     let error = Parser::new_from_str(text).find_map(Result::err)?;
-    let past_a_limit =
-        matches!(error.kind(), ErrorKind::RecursionLimitExceeded { .. } | ErrorKind::TooManyComments { .. });
+    let past_a_limit = matches!(error.kind(), ErrorKind::RecursionLimitExceeded | ErrorKind::TooManyComments);
     (!past_a_limit).then(|| Fault { line: error.marker().line() as u32, message: error.info() })
 }

@@ -3,14 +3,21 @@
 mod alarm;
 mod bidi;
 mod builds;
+mod calls;
 mod conflicts;
 mod data;
 mod defined;
+mod duplicates;
 mod grammar;
+mod modules;
 mod nodes;
 mod paths;
+mod program;
 mod refute;
+mod removed;
+mod ruby;
 mod secrets;
+mod signature;
 mod syntax;
 mod workflow;
 
@@ -22,7 +29,10 @@ use shadow_domain::{
     settings::{PathPatterns, Review},
 };
 
-use crate::alarm::{Outcome, Subject};
+use crate::{
+    alarm::{Outcome, Subject},
+    program::Program,
+};
 pub use crate::{refute::refute, syntax::suggestion_parses};
 
 #[derive(Debug, Default)]
@@ -55,20 +65,25 @@ impl Check {
     }
 
     fn reads(&self, excluded: Option<Exclusion>) -> bool {
-        match excluded {
-            None | Some(Exclusion::RenamedOnly | Exclusion::Empty) => true,
-            Some(Exclusion::Ignored | Exclusion::Dependency) => false,
-            Some(_) => self.everywhere,
-        }
+        is_reviewed(excluded)
+            || self.everywhere && !matches!(excluded, Some(Exclusion::Ignored | Exclusion::Dependency))
     }
 }
 
-const CHECKS: [Check; 5] = [
+/// Moving or emptying a file can break its users, though there is nothing in it for a model to read.
+fn is_reviewed(excluded: Option<Exclusion>) -> bool {
+    matches!(excluded, None | Some(Exclusion::RenamedOnly | Exclusion::Empty))
+}
+
+const CHECKS: [Check; 8] = [
     Check { cwe: Some("CWE-798"), everywhere: true, ..Check::new("leaked-secret", Severity::Critical, secrets::check) },
     Check { everywhere: true, ..Check::new("conflict-marker", Severity::High, conflicts::check) },
     Check { cwe: Some("CWE-451"), ..Check::new("bidi-character", Severity::High, bidi::check) },
     Check { cwe: Some("CWE-78"), ..Check::new("workflow-injection", Severity::High, workflow::check) },
     Check::new("broken-syntax", Severity::High, syntax::check),
+    Check::new("removed-definition", Severity::High, removed::check),
+    Check::new("changed-signature", Severity::High, calls::check),
+    Check::new("duplicate-definition", Severity::Medium, duplicates::check),
 ];
 
 /// The names that `review.silence` takes.
@@ -88,14 +103,14 @@ pub fn run(codebase: &Codebase, review: &Review) -> Checked {
         let silenced = review.silence.get(check.name).into_iter().flatten();
         PathPatterns::new(&silenced.chain(&review.ignore).collect::<Vec<_>>())
     });
-    let mut checked = Checked::default();
+    let (program, mut checked) = (Program::new(codebase), Checked::default());
     for file in &codebase.change().files {
         let texts = Default::default();
         for (check, silent) in CHECKS.iter().zip(&silent) {
             if !check.reads(file.excluded) || silent.matches(&file.path) {
                 continue;
             }
-            for outcome in (check.run)(&Subject::new(codebase, file, silent, &texts)) {
+            for outcome in (check.run)(&Subject { codebase, program: &program, file, silent, texts: &texts }) {
                 match outcome {
                     Outcome::Alarm(alarm) => checked.findings.push(alarm.finding(check, codebase)),
                     Outcome::Lead(text) => {

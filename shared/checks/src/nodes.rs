@@ -1,5 +1,7 @@
 //! Small readers for syntax trees.
 
+use std::ops::Range;
+
 use tree_sitter::Node;
 
 pub fn line(node: Node) -> u32 {
@@ -34,8 +36,12 @@ pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
 
 /// Whether `name` stands in the text as a whole identifier.
 pub fn mentions(text: &[u8], name: &str) -> bool {
+    memchr::memmem::find_iter(text, name).any(|at| stands_alone(text, at..at + name.len()))
+}
+
+pub fn stands_alone(text: &[u8], bytes: Range<usize>) -> bool {
     let continues = |index: usize| text.get(index).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
-    memchr::memmem::find_iter(text, name).any(|at| !continues(at.wrapping_sub(1)) && !continues(at + name.len()))
+    !continues(bytes.start.wrapping_sub(1)) && !continues(bytes.end)
 }
 
 /// Whether a list of words, parted by white space, holds `word`.

@@ -53,3 +53,21 @@ pub fn is_template(path: &str) -> bool {
         || has_word(file_name(path), &["tmpl", "tpl", "j2", "jinja", "erb"])
         || path.contains("{{")
 }
+
+pub fn is_vendored(path: &str) -> bool {
+    in_folder(path, &["node_modules", "vendor", "vendored", "third_party", "site-packages", "dist"])
+}
+
+/// Whether the file stands for its folder.
+pub fn is_index(path: &str) -> bool {
+    ["__init__", "index"].contains(&stem(path))
+}
+
+/// The word by which an import names the file.
+pub fn module_name(path: &str) -> &str {
+    if is_index(path) { file_name(folder(path)) } else { stem(path) }
+}
+
+pub fn is_typescript(path: &str) -> bool {
+    ["ts", "tsx", "mts", "cts"].contains(&extension(path))
+}

@@ -2,7 +2,7 @@
 
 use shadow_code::{Codebase, Language, parse};
 use shadow_domain::{
-    change::{ChangedFile, Side, Status},
+    change::{Side, Status},
     finding::Finding,
     text::{one_line, show_path},
 };
@@ -82,8 +82,12 @@ pub fn check(subject: &Subject) -> Vec<Outcome> {
     };
     let state = if is_new { "does not parse" } else { "no longer parses" };
     let failure = format!("Whatever reads this {kind} file will fail at line {line}: {}.", one_line(&fault.message));
-    let mut alarm = Alarm::new(nearest_edit(subject, line), format!("`{}` {state}", paths::file_name(path)), failure);
-    alarm.proof.extend(Some(subject.place(Side::New, line)).filter(|place| *place != alarm.place));
+    let mut alarm = Alarm::new(
+        subject.touched_near(Side::New, line..=line),
+        format!("`{}` {state}", paths::file_name(path)),
+        failure,
+    );
+    alarm.proof.push(subject.place(Side::New, line));
     vec![Outcome::Alarm(alarm)]
 }
 
@@ -104,17 +108,6 @@ fn holds_template_tags(subject: &Subject, fault: u32) -> bool {
     };
     subject.raw(Side::New).lines().nth(fault.saturating_sub(1) as usize).is_some_and(is_tag)
         || subject.added_lines().any(|(_, line)| is_tag(line))
-}
-
-/// A parser notices a fault at or after its cause.
-fn nearest_edit(subject: &Subject, line: u32) -> shadow_domain::finding::Place {
-    let ChangedFile { edits, .. } = subject.file;
-    let edit = &edits[edits.partition_point(|edit| edit.new.start <= line).saturating_sub(1)];
-    if edit.new.is_empty() {
-        subject.place(Side::Old, edit.old.start)
-    } else {
-        subject.place(Side::New, line.clamp(edit.new.start, edit.new.end - 1))
-    }
 }
 
 /// False if putting the suggestion in place of the finding's lines breaks a source or data file that parsed.

@@ -11,5 +11,5 @@ mod providers;
 pub use agent::{Agent, Limits};
 pub use catalog::Price;
 pub use conversation::{Block, Message, Role, ToolCall};
-pub use provider::{CallError, Effort, Provider, Reply, Request, Stop, Tokens};
+pub use provider::{CallError, Effort, Provider, Reply, Request, Scan, Stop, Tokens};
 pub use providers::{Anthropic, Bedrock, OpenAi, Recorder, Replay};

@@ -12,6 +12,19 @@ pub trait Provider: Send + Sync {
     async fn complete(&self, request: &Request<'_>) -> Result<Reply, CallError>;
 
     fn price(&self, model: &str) -> Price;
+
+    /// Whether a guardrail objects to a text. Only Bedrock has guardrails.
+    async fn flags(&self, _scan: &Scan<'_>) -> Result<bool, Failure> {
+        Ok(false)
+    }
+}
+
+pub struct Scan<'a> {
+    pub guardrail: &'a str,
+    pub version: &'a str,
+    pub text: &'a str,
+    /// Whether Shadow is about to post the text, rather than read it.
+    pub outgoing: bool,
 }
 
 /// How hard a model should think. A model that has no such setting is sent none.

@@ -3,6 +3,7 @@
 
 mod asked;
 mod cache;
+mod guardrail;
 mod models;
 mod prompt;
 mod reply;
@@ -25,6 +26,7 @@ use bytes::Bytes;
 use tokio::{net::TcpListener, task::JoinHandle};
 
 pub use asked::{Api, Asked, ToolResult};
+pub use guardrail::{GUARDRAIL_ID, Scanned};
 pub use reply::{Reply, Tokens};
 
 use crate::{cache::Cache, prompt::Prompt, reply::Outcome};
@@ -48,6 +50,7 @@ struct Inner {
     violations: Vec<String>,
     cache: Cache,
     billed: Vec<Tokens>,
+    guardrail: guardrail::Guardrail,
 }
 
 impl FakeModel {
@@ -58,6 +61,7 @@ impl FakeModel {
         let converse = |State(shared), Path(id), headers, body| serve(shared, Api::Bedrock, Some(id), headers, body);
         let router = Router::new()
             .route("/model/{id}/converse", post(converse))
+            .route("/guardrail/{id}/version/{version}/apply", post(guardrail::apply))
             .route("/v1/messages", fixed(Api::Anthropic))
             .route("/v1/chat/completions", fixed(Api::OpenAi))
             .layer(DefaultBodyLimit::max(32 << 20))

@@ -11,10 +11,10 @@ use aws_sdk_bedrockruntime::{
     types::{self as wire, ContentBlock, ReasoningContentBlock, StopReason, SystemContentBlock},
 };
 use serde_json::{Value, json};
-use shadow_domain::agent::ToolSpec;
+use shadow_domain::agent::{Failure, ToolSpec};
 
-use super::document;
-use crate::{Block, CallError, Price, Provider, Reply, Request, Role, Stop, Tokens, ToolCall, catalog, provider};
+use super::{document, guardrail};
+use crate::{Block, CallError, Price, Provider, Reply, Request, Role, Scan, Stop, Tokens, ToolCall, catalog, provider};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -85,6 +85,10 @@ impl Provider for Bedrock {
 
     fn price(&self, model: &str) -> Price {
         Price::on_bedrock(model)
+    }
+
+    async fn flags(&self, scan: &Scan<'_>) -> Result<bool, Failure> {
+        guardrail::flags(&self.client, scan).await
     }
 }
 

@@ -4,6 +4,7 @@ mod anthropic;
 mod bedrock;
 mod document;
 mod endpoint;
+mod guardrail;
 mod openai;
 mod replay;
 

@@ -23,3 +23,14 @@ impl Clock for SystemClock {
 pub fn day(seconds: i64) -> String {
     jiff::Timestamp::from_second(seconds).unwrap_or_default().strftime("%F").to_string()
 }
+
+/// The next UTC midnight.
+pub fn next_day(seconds: i64) -> i64 {
+    (seconds.div_euclid(86_400) + 1) * 86_400
+}
+
+/// The start of the next UTC month.
+pub fn next_month(seconds: i64) -> i64 {
+    let mut midnights = std::iter::successors(Some(next_day(seconds)), |midnight| Some(midnight + 86_400));
+    midnights.find(|midnight| day(*midnight).ends_with("-01")).unwrap_or(seconds)
+}

@@ -17,6 +17,7 @@ pub mod markdown;
 pub mod memory_store;
 pub mod messages;
 pub mod metrics;
+pub mod pause;
 pub mod plan;
 pub mod prompts;
 pub mod redact;

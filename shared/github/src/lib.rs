@@ -59,11 +59,11 @@ impl GitHub {
         Self::with_source(api_url, Source::Secret { secrets, name: secret_name.into() }, clock)
     }
 
-    /// As the stack sets it up: `SHADOW_GITHUB_SECRET_ID`, and optionally `SHADOW_GITHUB_API_URL` and `BOT_GITHUB_ACTOR`.
+    /// As the stack sets it up: `SHADOW_GITHUB_SECRET_ID`, `SHADOW_GITHUB_API_URL`, and optionally `BOT_GITHUB_ACTOR`.
     pub fn deployed(environment: &Environment, secrets: Arc<dyn Secrets>, clock: Arc<dyn Clock>) -> Result<Self> {
-        let unset = || ErrorKind::Operator.because("SHADOW_GITHUB_SECRET_ID is not set");
-        let secret_name = environment.get("SHADOW_GITHUB_SECRET_ID").ok_or_else(unset)?;
-        let api_url = environment.get("SHADOW_GITHUB_API_URL").unwrap_or(PUBLIC_API_URL);
+        let required =
+            |name| environment.get(name).ok_or_else(|| ErrorKind::Operator.because(format!("{name} is not set")));
+        let (secret_name, api_url) = (required("SHADOW_GITHUB_SECRET_ID")?, required("SHADOW_GITHUB_API_URL")?);
         let actor = environment.get("BOT_GITHUB_ACTOR").map(String::from);
         Ok(Self::from_secret(api_url, secrets, secret_name, clock).with_actor(actor))
     }

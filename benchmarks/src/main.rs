@@ -1,6 +1,8 @@
 //! Measures Shadow on repositories given by path. One file for each benchmark.
 
 mod brief;
+mod checks;
+mod pushes;
 mod scale;
 
 use clap::Parser;
@@ -9,6 +11,10 @@ use clap::Parser;
 enum Benchmark {
     /// How much of the code that shows a bug the brief names.
     Brief(brief::Arguments),
+    /// False alarms of the exact checks, and their catches of planted breakages.
+    Checks(checks::Arguments),
+    /// How much text later pushes cost, against a full review of each.
+    Pushes(pushes::Arguments),
     /// Time and memory of a review in a large repository.
     Scale(scale::Arguments),
 }
@@ -17,6 +23,8 @@ enum Benchmark {
 async fn main() -> anyhow::Result<()> {
     match Benchmark::parse() {
         Benchmark::Brief(arguments) => brief::run(arguments).await,
+        Benchmark::Checks(arguments) => checks::run(arguments).await,
+        Benchmark::Pushes(arguments) => pushes::run(arguments).await,
         Benchmark::Scale(arguments) => scale::run(arguments).await,
     }
 }

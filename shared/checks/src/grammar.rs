@@ -12,10 +12,16 @@ use crate::{
 pub fn read(language: &Language, tree: &Tree, source: &str) -> Reading {
     let (root, family) = (tree.root_node(), language.family);
     if !root.has_error() {
-        return Some(root)
-            .filter(|_| family == Family::Python)
-            .and_then(|root| indentation(root, source))
-            .map_or(Reading::Parses, Reading::Broken);
+        let overlooked = match family {
+            Family::Python => indentation(root, source),
+            // The grammar takes one `end` too many for a name.
+            Family::Ruby => children(root)
+                .into_iter()
+                .find(|node| text(*node, source) == "end")
+                .map(|end| fault(end, "an `end` closes nothing")),
+            _ => None,
+        };
+        return overlooked.map_or(Reading::Parses, Reading::Broken);
     }
     let errors: Vec<Node> = descendants(root).filter(|node| node.is_error() || node.is_missing()).collect();
     // The innermost of the first is nearest to the cause.

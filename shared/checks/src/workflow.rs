@@ -31,7 +31,7 @@ static UNTRUSTED: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Parts of an expression whose value is not the text: comparisons, tests, conditions and literals.
 static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?xi-u) (?:contains|startswith|endswith) \( (?: [\x00-\x7f&&[^()]] | \( [\x00-\x7f&&[^()]]* \) )* \)
+    let pattern = r"(?xi-u) (?:contains|startswith|endswith) \( (?: (?u:[^()]) | \( (?u:[^()])* \) )* \)
         | [\w.*'-]+ \s* [!=]= \s* [\w.*'-]+ | ! \s* [\w.*-]+ | [\w.*-]+ \s* &&";
     Regex::new(pattern).expect("the pattern is valid")
 });

@@ -32,17 +32,20 @@ impl Act {
         let settings = self.settings(&*github, &repository.default_branch).await?;
         let (subject, head) = locate(&*github, &request, repository.html_url).await?;
         let on = if subject.kind == SubjectKind::Issue { settings.issues.enabled } else { settings.review.enabled };
-        if settings.bot.dry_run || !on {
+        let silent = settings.bot.dry_run || !on;
+        if silent && progress.checking.is_none() {
             return Ok(());
         }
-        let checked = progress.checking.clone().or(head.clone()).unwrap_or_default();
+        // The failure of a run for an older head says nothing about the present one.
+        let announced = request.trigger.head().filter(|head| !head.is_empty()).map(String::from);
+        let checked = progress.checking.clone().or(announced).or(head.clone()).unwrap_or_default();
         let run = Run { repo: request.repo.clone(), item: request.item(), head: checked, execution: execution.into() };
         let poster =
             Poster::connect(self, &run, Voice { settings: &settings, subject: &subject, head: &run.head }).await?;
         let trouble = Trouble::Abandoned { execution: execution.into(), error: clip(error, 80) };
         let report = async {
-            if !subject.open || head.is_some_and(|head| head != run.head) {
-                return poster.give_up_check("the pull request moved on or was closed").await;
+            if silent || !subject.open || head.is_some_and(|head| head != run.head) {
+                return poster.give_up_check("the run ended early").await;
             }
             let (state, version) = self.store.read(&ItemState::key(&run.repo, &run.item)).await?;
             let mut draft = Draft::new(poster.voice, state);
@@ -88,10 +91,11 @@ fn tell(draft: &mut Draft, trigger: &Trigger, trouble: Trouble, opened_check: bo
         (SubjectKind::Issue, _) => draft.escalate(&Escalation::Failed, None, ""),
         (kind, _) => {
             draft.state.trouble = Some(trouble);
-            draft.summarize(true);
+            // The check comes first: what ended the run may be that GitHub refuses comments.
             if opened_check || (kind == SubjectKind::Pull && !commented) {
                 draft.conclude_check();
             }
+            draft.summarize(true);
         }
     }
 }

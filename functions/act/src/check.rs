@@ -3,7 +3,6 @@
 use shadow_domain::{
     Result,
     github::{Check, OwnCheck},
-    state::ItemState,
 };
 
 use crate::post::{Poster, optional};
@@ -25,15 +24,20 @@ impl Poster<'_> {
                 || latest.conclusion.is_none()
                 || (latest.conclusion, &latest.title) == (check.conclusion, &check.title)
         };
-        match self.open_one(&checks) {
-            None if checks.first().is_some_and(stands) => Ok(()),
-            own => self.write_check(own, check).await,
+        let own = self.open_one(&checks);
+        if own.is_some() {
+            self.write_check(own, check).await?;
+        }
+        // GitHub shows the newest check of a name, which may be that of an execution that started later and ended first.
+        match checks.first() {
+            Some(latest) if Some(latest.id) == own || stands(latest) => Ok(()),
+            _ => self.write_check(None, check).await,
         }
     }
 
-    /// Concludes this execution's check, if it opened one, for a head that no longer matters.
+    /// Concludes this execution's check, if it opened one, when its review will not be posted.
     pub async fn give_up_check(&self, why: &str) -> Result<()> {
-        let check = self.voice.check_skipped(&ItemState::default(), why);
+        let check = self.voice.check_given_up(why);
         match self.checks(&check).await?.and_then(|checks| self.open_one(&checks)) {
             Some(own) => self.write_check(Some(own), &check).await,
             None => Ok(()),

@@ -12,9 +12,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use shadow_domain::{
     ErrorKind, Result, Trigger,
+    agent::FailureKind,
     artifact::Stamp,
-    dossier::{Dossier, Intent, SubjectKind, Task},
-    github::Connector,
+    dossier::{Dossier, Intent, Scope, SubjectKind, Task},
+    github::{Connector, Pull},
     metrics::{Metric, Metrics},
     plan::{Plan, Write},
     settings::Environment,
@@ -120,18 +121,10 @@ impl Act {
             return Ok(Next::Done);
         }
         match (&dossier.intent, dossier.subject.kind, dossier.run.item.number()) {
-            (Intent::Review(_), SubjectKind::Pull, Some(number)) => {
+            (Intent::Review(scope), SubjectKind::Pull, Some(number)) => {
                 let pull = poster.github.pull(number).await?;
-                if !pull.open || pull.head != dossier.run.head {
-                    poster
-                        .give_up_check(if pull.open {
-                            "a newer commit was pushed"
-                        } else {
-                            "the pull request was closed"
-                        })
-                        .await?;
-                    // A push brings its own execution. A person who asked wants an answer, whatever the head is now.
-                    return Ok(if pull.open && dossier.trigger.head().is_none() { Next::Restart } else { Next::Done });
+                if let Some((why, next)) = overtaken(dossier, scope, &plan, &pull, &state) {
+                    return poster.give_up_check(why).await.map(|()| next);
                 }
             }
             (Intent::Answer, SubjectKind::Issue, Some(number)) => {
@@ -149,6 +142,29 @@ impl Act {
             return Ok(Next::Replan);
         }
         poster.carry_out(plan, Some(stamp)).await.map(|()| Next::Done)
+    }
+}
+
+/// Why a review can no longer be posted, and what its execution does then.
+fn overtaken(
+    dossier: &Dossier,
+    scope: &Scope,
+    plan: &Plan,
+    pull: &Pull,
+    state: &ItemState,
+) -> Option<(&'static str, Next)> {
+    let head = dossier.run.head.as_str();
+    let stopped = plan.report.failures.iter().any(|failure| failure.kind == FailureKind::Superseded);
+    if !pull.open {
+        Some(("the pull request was closed", Next::Done))
+    } else if pull.head != head {
+        // A push brings its own execution. A person who asked wants an answer, whatever the head is now.
+        Some(("a newer commit was pushed", if dossier.trigger.head().is_none() { Next::Restart } else { Next::Done }))
+    } else if stopped || ![scope.since.as_deref(), Some(head)].contains(&state.reviewed_head()) {
+        // The head went away and came back, or another head's review landed after this one had read the memory.
+        Some(("the pull request changed meanwhile, so the review starts again", Next::Restart))
+    } else {
+        None
     }
 }
 

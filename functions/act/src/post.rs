@@ -5,12 +5,14 @@ use std::sync::Arc;
 use shadow_domain::{
     ErrorKind, Result, Tolerate,
     artifact::Stamp,
+    digest,
     dossier::SubjectKind,
     github::{Comment, Writer},
     messages::{STATE_BLOCK, Voice},
     plan::{Plan, Write},
     stages::Run,
     state::{ItemState, MemoryUpdate, RepoMemory},
+    to_json,
 };
 
 use crate::Act;
@@ -65,7 +67,8 @@ impl<'a> Poster<'a> {
         let (store, Run { repo, item, .. }) = (&self.act.store, self.run);
         if keeps_state {
             if memory != MemoryUpdate::default() {
-                let name = format!("{}@{built_on}", item.key());
+                // After a crash just below, another plan may be built on the same version.
+                let name = format!("{}@{built_on}#{}", item.key(), digest::short(&[to_json(&memory)]));
                 store
                     .update(&RepoMemory::key(repo), None, |known: &mut RepoMemory| known.apply(&name, &memory))
                     .await?;

@@ -42,7 +42,10 @@ fn pull_request(envelope: &Envelope, payload: PullPayload) -> Option<Ask> {
     let Pull { topic, head: Commit { sha: head } } = payload.pull_request;
     let trigger = match envelope.action.as_str() {
         "opened" | "reopened" | "ready_for_review" => Trigger::PullReady { head },
-        "edited" if payload.changes.is_some_and(|changes| changes.base.is_some()) => Trigger::PullReady { head },
+        "edited" => match payload.changes? {
+            Changes { base: Some(_), .. } => Trigger::PullReady { head },
+            Changes { title, .. } => title.map(|_| Trigger::PullRetitled { head })?,
+        },
         "synchronize" => Trigger::PullPushed { head },
         // Shadow's own escalation label must not start another run.
         "labeled" | "unlabeled" if !is_bot(&envelope.sender) => {
@@ -183,6 +186,7 @@ struct Label {
 #[derive(Deserialize)]
 struct Changes {
     base: Option<IgnoredAny>,
+    title: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]

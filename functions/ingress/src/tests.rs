@@ -103,6 +103,7 @@ fn opened() -> String {
 async fn each_event_becomes_its_trigger_or_nothing() {
     let head = || "abc".to_string();
     let ready = Some(Trigger::PullReady { head: head() });
+    let retitled = Some(Trigger::PullRetitled { head: head() });
     let labeled = Some(Trigger::PullLabeled { head: head(), label: "review".into() });
     let bot = json!({"login": "helper[bot]", "type": "Bot"});
     let comment = |body: &str| json!({"comment": {"id": 5, "body": body, "user": null}});
@@ -117,7 +118,8 @@ async fn each_event_becomes_its_trigger_or_nothing() {
         ("pull_request", "reopened", json!({}), ready.clone()),
         ("pull_request", "ready_for_review", json!({}), ready.clone()),
         ("pull_request", "edited", json!({"changes": {"base": {"ref": {"from": "old"}}}}), ready),
-        ("pull_request", "edited", json!({"changes": {"title": {"from": "Old"}}}), None),
+        ("pull_request", "edited", json!({"changes": {"title": {"from": "Old"}}}), retitled),
+        ("pull_request", "edited", json!({"changes": {"body": {"from": "Old"}}}), None),
         ("pull_request", "synchronize", json!({}), Some(Trigger::PullPushed { head: head() })),
         ("pull_request", "labeled", json!({}), labeled.clone()),
         ("pull_request", "unlabeled", json!({}), labeled),

@@ -45,11 +45,22 @@ impl Command {
 fn after_prefix(prefix: &str, comment: &str) -> Option<String> {
     let arena = Arena::new();
     let root = parse_document(&arena, comment, &Options::default());
-    let inlines = root
-        .children()
-        .filter(|block| matches!(block.data().value, NodeValue::Paragraph))
-        .flat_map(|block| block.children());
-    let texts = inlines.filter(|inline| matches!(inline.data().value, NodeValue::Text(_)));
+    let mut quoted = 0;
+    let texts = root.descendants().filter(|node| match &node.data().value {
+        NodeValue::HtmlBlock(block) => {
+            quoted = quote_depth(quoted, &block.literal);
+            false
+        }
+        NodeValue::HtmlInline(tag) => {
+            quoted = quote_depth(quoted, tag);
+            false
+        }
+        NodeValue::Text(_) => {
+            let paragraph = node.parent().filter(|parent| matches!(parent.data().value, NodeValue::Paragraph));
+            quoted == 0 && paragraph.and_then(|paragraph| paragraph.parent()).is_some_and(|top| top.same_node(root))
+        }
+        _ => false,
+    });
     let line_starts = texts.filter(|text| {
         text.previous_sibling()
             .is_none_or(|before| matches!(before.data().value, NodeValue::SoftBreak | NodeValue::LineBreak))
@@ -62,6 +73,15 @@ fn after_prefix(prefix: &str, comment: &str) -> Option<String> {
             [&[rest.trim_start_matches([':', ','])], &lines[index + 1..]].concat().join("\n").trim().to_string()
         })
     })
+}
+
+/// How many HTML quotes and code elements are open after `html`. Markdown goes on inside them.
+fn quote_depth(before: usize, html: &str) -> usize {
+    let html = html.to_ascii_lowercase();
+    let count = |start: &str| -> usize {
+        ["blockquote", "code", "pre"].iter().map(|tag| html.matches(&format!("{start}{tag}")).count()).sum()
+    };
+    (before + count("<")).saturating_sub(count("</"))
 }
 
 /// Whether a comment only thanks or agrees. Anything less plain is for a model to judge.

@@ -71,7 +71,8 @@ impl Visit<'_> {
         let reason =
             if reason.trim().is_empty() { "no reason given".into() } else { prose(reason.trim(), MAX_REASON_BYTES) };
         let dismissal = Dismissal { finding: tracked.id.clone(), by, reason, teaches: true };
-        self.dossier.dismissals.push(dismissal);
+        // Ahead of a thumbs-down on the same finding, which gives no reason.
+        self.dossier.dismissals.insert(0, dismissal);
         Order::Dismiss
     }
 
@@ -93,8 +94,16 @@ impl Visit<'_> {
     }
 
     pub async fn pull_comment(&mut self, number: u64, pull: &Pull) -> Result<Intent> {
-        let line_comments = self.github.review_comments(number).await?;
-        self.find_threads(&line_comments);
+        let line_comments = self.read_threads(number).await?;
+        let intent = self.respond(number, pull, &line_comments).await?;
+        // The review of a newer head will tell whether a resolved thread was fixed or dismissed.
+        if !matches!(intent, Intent::Review(_)) && self.state.reviewed_head() != Some(&pull.head) {
+            self.dossier.dismissals.retain(|dismissal| dismissal.teaches);
+        }
+        Ok(intent)
+    }
+
+    async fn respond(&mut self, number: u64, pull: &Pull, line_comments: &[ReviewComment]) -> Result<Intent> {
         let (heard, thread) = match self.request.trigger {
             Trigger::ReviewComment { id } => {
                 let found = line_comments.iter().find(|comment| comment.comment.id == id);
@@ -117,7 +126,7 @@ impl Visit<'_> {
             return Ok(intent);
         }
         let Command::Question(question) = &command else {
-            return self.review(number, pull, command == Command::Review { full: true }).await;
+            return self.review(number, pull, line_comments, command == Command::Review { full: true }).await;
         };
         if let Some(escalation) = self.obstacle(&Prompt::FOR_ANSWERS).await? {
             return Ok(Intent::Escalate(escalation));
@@ -139,7 +148,8 @@ impl Visit<'_> {
 
     async fn dispute(&mut self, number: u64, pull: &Pull, thread: &[&ReviewComment], text: &str) -> Result<Intent> {
         let finding = thread.first().and_then(|root| self.state.tracked(self.finding_of(root.comment.id)?));
-        let Some(tracked) = finding.filter(|tracked| tracked.is_open()).cloned() else {
+        let dismissed = |id: &str| self.dossier.dismissals.iter().any(|dismissal| dismissal.finding == id);
+        let Some(tracked) = finding.filter(|tracked| tracked.is_open() && !dismissed(&tracked.id)).cloned() else {
             return Ok(ignore("the comment is no command, and not on an open finding"));
         };
         if !pull.open || self.state.paused || is_acknowledgement(text) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use shadow_domain::{
     ErrorKind, Result, Tolerate, Trigger,
     dossier::{Intent, Subject},
-    github::{Comparison, ListedFile, Pull},
+    github::{Comparison, ListedFile, Pull, ReviewComment},
     prompts::Prompt,
     state::{ItemState, LatestHead, RepoMemory},
 };
@@ -30,11 +30,18 @@ impl Visit<'_> {
         let (review, trigger) = (&self.dossier.settings.review, &self.request.trigger);
         match trigger {
             Trigger::Comment { .. } | Trigger::ReviewComment { .. } => return self.pull_comment(number, &pull).await,
-            Trigger::PullClosed => return Ok(ignore("the pull request is closed")),
+            Trigger::PullClosed => {
+                // The last chance to learn from a thumbs-down.
+                self.read_threads(number).await?;
+                return Ok(ignore("the pull request is closed"));
+            }
             // A dry run on a merged pull request is a good way to try Shadow out.
             _ if !pull.open && !self.request.dry_run => return Ok(ignore("the pull request is closed")),
             Trigger::PullLabeled { label, .. } if !selection::depends_on(review, label) => {
                 return Ok(ignore("no setting depends on this label"));
+            }
+            Trigger::PullRetitled { .. } if review.only.titles.is_empty() && review.skip.titles.is_empty() => {
+                return Ok(ignore("no setting depends on the title"));
             }
             _ => {}
         }
@@ -46,10 +53,12 @@ impl Visit<'_> {
                 return Ok(ignore("the head has moved on, and its own execution reviews it"));
             }
             if let Some(why) = self.unchosen(number, &pull).await? {
+                self.read_threads(number).await?;
                 return Ok(Intent::Skip(why));
             }
         }
-        self.review(number, &pull, self.request.force).await
+        let comments = self.read_threads(number).await?;
+        self.review(number, &pull, &comments, self.request.force).await
     }
 
     /// Reads the pull request and records its head, so that agents on an older one stop. Also says whether the event
@@ -61,7 +70,10 @@ impl Visit<'_> {
             // The record is read first, so that a head which was seen earlier can never replace a later one.
             let (before, version) = store.read::<LatestHead>(&key).await?;
             let pull = self.github.pull(number).await?;
-            let claims = matches!(&self.request.trigger, Trigger::PullReady { head } | Trigger::PullPushed { head } if *head == pull.head);
+            let claims = match &self.request.trigger {
+                Trigger::PullReady { head } | Trigger::PullPushed { head } => *head == pull.head,
+                _ => false,
+            };
             let claimed_at = if claims { Some(now) } else { before.claimed_at.filter(|_| before.head == pull.head) };
             let latest = LatestHead { head: pull.head.clone(), closed: !pull.open, claimed_at };
             if self.dossier.settings.bot.dry_run
@@ -92,17 +104,22 @@ impl Visit<'_> {
         Ok(Some(why.into()))
     }
 
-    pub async fn review(&mut self, number: u64, pull: &Pull, force: bool) -> Result<Intent> {
+    pub async fn review(
+        &mut self,
+        number: u64,
+        pull: &Pull,
+        comments: &[ReviewComment],
+        force: bool,
+    ) -> Result<Intent> {
         if let Some(escalation) = self.obstacle(&Prompt::FOR_REVIEW).await? {
             return Ok(Intent::Escalate(escalation));
         }
-        let (comparison, files) = self.pull_change(number, pull).await?;
-        let (comments, reviews) = futures::try_join!(self.github.review_comments(number), self.github.reviews(number))?;
-        self.find_threads(&comments);
-        self.find_dismissals(number, &comments).await?;
-        self.find_remarks(&comments, &reviews);
+        let ((comparison, files), reviews) =
+            futures::try_join!(self.pull_change(number, pull), self.github.reviews(number))?;
+        self.find_remarks(comments, &reviews);
         let mut state = self.state.clone();
-        state.dismiss(&self.dossier.dismissals);
+        // A finding whose thread was only resolved is still checked, since it may have been fixed.
+        state.dismiss(self.dossier.dismissals.iter().filter(|dismissal| dismissal.teaches));
         self.prepare_review(&comparison, &files, &state, force).await
     }
 

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use shadow_domain::{
     Result,
-    change::{ChangedFile, Row, Side},
+    change::{ChangedFile, Row, Side, Status},
     digest,
     dossier::{Dossier, Escalation, Hunt, Intent, Location, Remark, Scope, Task},
     finding::{Anchor, Finding, Source},
+    report::Outcome,
     settings::{Oversize, Settings},
     state::{FindingStatus, Fingerprints, ItemState, Tracked, patch_under},
     store::Store,
@@ -42,6 +43,7 @@ pub async fn prepare(
 ) -> Result<Intent> {
     let mut scope = Scope {
         with_model: depth != Depth::ChecksOnly,
+        since: state.reviewed_head().map(String::from),
         whole: depth == Depth::Everything || state.reviewed.is_empty(),
         ..Scope::default()
     };
@@ -56,8 +58,7 @@ pub async fn prepare(
         material.change.files.iter().map(|file| (&file.path, &file.old_path, file.status, file.excluded)).collect();
     scope.patch = digest::short(&[to_json(&(files, &scope.fingerprints))]);
     let last = state.review.as_ref().filter(|_| depth == Depth::WhatIsNew);
-    scope.unchanged =
-        last.is_some_and(|last| last.patch == scope.patch && last.outcome == shadow_domain::report::Outcome::Complete);
+    scope.unchanged = last.is_some_and(|last| last.patch == scope.patch && last.outcome == Outcome::Complete);
     scope.located =
         state.findings.iter().filter_map(|tracked| Some((tracked.id.clone(), locate(tracked, &material)?))).collect();
     if scope.unchanged || !scope.with_model {
@@ -176,10 +177,25 @@ fn locate(tracked: &Tracked, material: &Material) -> Option<Location> {
     let moved = || material.change.files.iter().find(|file| file.old_path.as_ref() == Some(path));
     let (path, text) = match material.change.file(path).or_else(moved) {
         Some(file) => (&file.path, material.snapshot.version_text(file, *side)),
-        None => (path, material.snapshot.text(*side, path)?),
+        None => match material.snapshot.text(*side, path) {
+            Some(text) => (path, text),
+            None => return locate_elsewhere(&tracked.finding, material),
+        },
     };
     let lines: Vec<&str> = text.lines().collect();
     let line =
         anchor.find(&lines, *line).or_else(|| anchor.find_rewritten(&lines, *line).filter(|_| tracked.is_open()))?;
     Some(Location { path: path.clone(), line, anchor: Anchor::at(&lines, line) })
+}
+
+/// A file that the pull request added and then renamed leaves no trace of its first name.
+fn locate_elsewhere(finding: &Finding, material: &Material) -> Option<Location> {
+    let new_names = material.change.files.iter().filter(|file| matches!(file.status, Status::Added | Status::Renamed));
+    new_names.filter(|file| file.excluded.is_none()).find_map(|file| {
+        let text = material.snapshot.version_text(file, finding.side);
+        let lines: Vec<&str> = text.lines().collect();
+        let line = finding.anchor.find(&lines, finding.line)?;
+        let anchor = Anchor::at(&lines, line);
+        (anchor == finding.anchor).then(|| Location { path: file.path.clone(), line, anchor })
+    })
 }

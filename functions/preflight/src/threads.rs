@@ -14,7 +14,15 @@ const MAX_REMARK_BYTES: usize = 500;
 const MAX_VOTERS: usize = 30;
 
 impl Visit<'_> {
-    pub fn find_threads(&mut self, comments: &[ReviewComment]) {
+    /// Finds Shadow's threads and the dismissals in them, and returns every comment on a line.
+    pub async fn read_threads(&mut self, number: u64) -> Result<Vec<ReviewComment>> {
+        let comments = self.github.review_comments(number).await?;
+        self.find_threads(&comments);
+        self.find_dismissals(number, &comments).await?;
+        Ok(comments)
+    }
+
+    fn find_threads(&mut self, comments: &[ReviewComment]) {
         let mut threads = std::mem::take(&mut self.dossier.threads);
         for root in comments.iter().filter(|comment| comment.in_reply_to.is_none()) {
             let marked = self.dossier.voice().marked(&root.comment, &self.actor);
@@ -31,7 +39,7 @@ impl Visit<'_> {
     }
 
     /// A thumbs-down sends no webhook, so it is read here.
-    pub async fn find_dismissals(&mut self, number: u64, comments: &[ReviewComment]) -> Result<()> {
+    async fn find_dismissals(&mut self, number: u64, comments: &[ReviewComment]) -> Result<()> {
         let threads = &self.dossier.threads;
         let open: Vec<_> =
             self.state.open().filter_map(|tracked| Some((&tracked.id, threads.get(&tracked.id)?.root))).collect();

@@ -25,7 +25,8 @@ pub(crate) fn settle(draft: &mut Draft, dossier: &Dossier, judgement: Option<&Ju
         return;
     }
     if falls {
-        draft.reply(cause, &draft.voice.withdrawn(verdict));
+        let text = if *code_changed { draft.voice.fixed(verdict) } else { draft.voice.withdrawn(verdict) };
+        draft.reply(cause, &text);
         ledger::close(draft, dossier, id, *code_changed);
         draft.summarize(false);
         draft.conclude_check();

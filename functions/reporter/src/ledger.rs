@@ -14,6 +14,8 @@ pub(crate) struct Ledger<'a, 'voice> {
     pub draft: &'a mut Draft<'voice>,
     pub dossier: &'a Dossier,
     pub scope: &'a Scope,
+    /// The findings that this run has closed.
+    pub closed: Vec<String>,
 }
 
 /// Closes an open finding as fixed, or as withdrawn where its code is as it was.
@@ -56,6 +58,7 @@ impl Ledger<'_, '_> {
             };
             if gone == Some(true) && moved.is_open() {
                 close(self.draft, dossier, &moved.id, code_changed || moved.finding.source == Source::Check);
+                self.closed.push(moved.id);
             } else if !matches!(moved.status, FindingStatus::Fixed { .. }) {
                 // Without a ruling the old digest stays, so that the next run checks again.
                 if gone.is_some() {
@@ -79,7 +82,7 @@ impl Ledger<'_, '_> {
                 None => {
                     let tracked = self.track(self.free_id(&finding), finding);
                     new.push(tracked.id.clone());
-                    self.draft.memory.count.posted += 1;
+                    self.draft.memory.count.posted += u64::from(tracked.raised_by.is_none());
                     self.draft.state.findings.push(tracked);
                 }
             }
@@ -90,6 +93,9 @@ impl Ledger<'_, '_> {
     /// It has had its comment, so now the summary tells of it.
     fn reopen(&mut self, index: usize, finding: Finding) {
         let id = self.draft.state.findings[index].id.clone();
+        if self.closed.contains(&id) {
+            self.draft.memory.count.fixed -= 1;
+        }
         if let Some(thread) = self.dossier.threads.get(&id) {
             self.draft
                 .writes

@@ -17,7 +17,7 @@ use shadow_domain::{
     artifact::Stamp,
     dossier::{Dossier, Intent},
     draft::Draft,
-    plan::{Plan, Write},
+    plan::Plan,
     report::{Outcome, Report},
     stages::{ReporterInput, ShardResult},
     state::ItemState,
@@ -83,13 +83,22 @@ impl Reporter {
         let done_before = dossier.occasion().is_some_and(|occasion| state.handled.contains(&occasion));
         let mut draft = Draft::new(dossier.voice(), state);
         let first = judgements.first();
+        let reviews = matches!(dossier.intent, Intent::Review(_));
+        // A review closes its dismissed findings itself, once it knows which were fixed.
+        let dismissed = !done_before && !reviews && draft.dismiss(&dossier.dismissals);
+        if dismissed && dossier.subject.open {
+            draft.summarize(false);
+            draft.conclude_check();
+        }
         match &dossier.intent {
+            // A twin of this execution got there first, after this one had opened a check.
+            Intent::Review(_) if done_before => draft.conclude_check(),
             _ if done_before => {}
             Intent::Settle(_) => {}
             Intent::Ignore(why) => report.notices.push(format!("Nothing was done: {why}.")),
             Intent::Skip(why) => {
                 report.notices.push(format!("Nothing was reviewed: {why}."));
-                draft.writes.push(Write::Check { check: draft.voice.check_skipped(&draft.state, why), replace: false })
+                draft.set_check(draft.voice.check_skipped(&draft.state, why), dismissed)
             }
             Intent::Escalate(escalation) => {
                 report.status = Outcome::Failed;
@@ -107,7 +116,8 @@ impl Reporter {
             Intent::Dispute => dispute::settle(&mut draft, dossier, first),
             Intent::Answer => answers::act_on(&mut draft, dossier, first),
         }
-        let idle = done_before || matches!(dossier.intent, Intent::Ignore(_) | Intent::Settle(_) | Intent::Skip(_));
+        let passive = matches!(dossier.intent, Intent::Ignore(_) | Intent::Settle(_) | Intent::Skip(_));
+        let idle = done_before || (passive && !dismissed);
         if let Some(occasion) = dossier.occasion() {
             draft.state.mark_handled(occasion);
         }

@@ -31,12 +31,7 @@ pub(crate) async fn obey(draft: &mut Draft<'_>, dossier: &Dossier, order: &Order
             draft.summarize(false);
             voice.resumed()
         }
-        Order::Dismiss => {
-            draft.memory = draft.state.dismiss(&dossier.dismissals);
-            draft.summarize(false);
-            draft.conclude_check();
-            voice.dismissed()
-        }
+        Order::Dismiss => voice.dismissed(),
         Order::Withdraw => {
             draft.state.paused = true;
             return Ok(());

@@ -15,11 +15,13 @@ use crate::{coverage, ledger::Ledger, placement};
 
 pub(crate) fn plan(draft: &mut Draft, dossier: &Dossier, scope: &Scope, judgements: &[Judgement], report: &mut Report) {
     let before = gist(&draft.state);
-    draft.memory = draft.state.dismiss(&dossier.dismissals);
-    let mut ledger = Ledger { draft, dossier, scope };
+    draft.dismiss(dossier.dismissals.iter().filter(|dismissal| dismissal.teaches));
+    let mut ledger = Ledger { draft, dossier, scope, closed: Vec::new() };
     ledger.update_earlier(judgements);
     let upheld = duplicates::merge(judgements.iter().flat_map(|judgement| judgement.upheld.clone()).collect());
     let new = ledger.enter(upheld);
+    // People also resolve a thread because they have fixed it, so a fix comes first.
+    draft.dismiss(&dossier.dismissals);
     post(draft, dossier, &new);
 
     report.dropped = judgements.iter().flat_map(|judgement| judgement.dropped.clone()).collect();
@@ -40,7 +42,10 @@ pub(crate) fn plan(draft: &mut Draft, dossier: &Dossier, scope: &Scope, judgemen
     }
     // After an amend or a rebase there is nothing new to say.
     if !scope.unchanged || before != gist(&draft.state) {
-        draft.summarize(!(dossier.settings.review.quiet_when_clean && draft.state.is_clean()));
+        let quiet = dossier.settings.review.quiet_when_clean && dossier.cause.is_none() && draft.state.is_clean();
+        draft.summarize(!quiet);
+    } else if let Some(cause) = &dossier.cause {
+        draft.reply(cause, &draft.voice.nothing_new());
     }
     draft.conclude_check();
 }

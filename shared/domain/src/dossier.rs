@@ -208,6 +208,8 @@ pub struct Scope {
     pub with_model: bool,
     /// A digest of the whole patch, which a rebase leaves alone.
     pub patch: String,
+    /// The head of the last review, from which "what is new" was worked out.
+    pub since: Option<String>,
     /// Whether the last review already covered this very patch.
     pub unchanged: bool,
     /// Whether the hunts take nothing as reviewed before.

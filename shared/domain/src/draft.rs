@@ -1,7 +1,8 @@
 //! A plan in the making. The reporter builds its plans with it, and act its report of a failure.
 
 use crate::{
-    dossier::{Cause, Escalation, SubjectKind},
+    dossier::{Cause, Dismissal, Escalation, SubjectKind},
+    github::Check,
     messages::Voice,
     plan::{Plan, Write},
     state::{ItemState, MAX_STATE_BYTES, MemoryUpdate, Triage, Trouble},
@@ -19,17 +20,31 @@ impl<'a> Draft<'a> {
         Self { voice, state, writes: Vec::new(), memory: MemoryUpdate::default() }
     }
 
-    /// Writes the summary of the state as it is now.
+    /// Writes the summary of the state as it is now, in place of any that was planned before.
     pub fn summarize(&mut self, create: bool) {
         if self.voice.subject.kind == SubjectKind::Pull {
+            self.writes.retain(|write| !matches!(write, Write::Summary { .. }));
             self.writes.push(Write::Summary { body: self.voice.summary(&self.state), create });
         }
     }
 
     pub fn conclude_check(&mut self) {
         if self.voice.subject.kind != SubjectKind::Issue {
-            self.writes.push(Write::Check { check: self.voice.check_concluded(&self.state), replace: true });
+            self.set_check(self.voice.check_concluded(&self.state), true);
         }
+    }
+
+    pub fn set_check(&mut self, check: Check, replace: bool) {
+        self.writes.retain(|write| !matches!(write, Write::Check { .. }));
+        self.writes.push(Write::Check { check, replace });
+    }
+
+    /// Closes the open findings among `dismissals` and learns from them. Says whether there were any.
+    pub fn dismiss<'d>(&mut self, dismissals: impl IntoIterator<Item = &'d Dismissal>) -> bool {
+        let MemoryUpdate { learn, count, .. } = self.state.dismiss(dismissals);
+        self.memory.learn.extend(learn);
+        self.memory.count.dismissed += count.dismissed;
+        count.dismissed > 0
     }
 
     /// At most one reply goes to each comment.

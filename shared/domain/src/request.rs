@@ -52,6 +52,10 @@ pub enum Trigger {
         head: String,
         label: String,
     },
+    /// The title changed, which may do so too.
+    PullRetitled {
+        head: String,
+    },
     PullClosed,
     /// The "Re-run" button of Shadow's check.
     CheckRerun,
@@ -75,7 +79,10 @@ impl Trigger {
     /// The head that the event was about. A run for an event whose head has moved on yields to the newer event.
     pub fn head(&self) -> Option<&str> {
         match self {
-            Self::PullReady { head } | Self::PullPushed { head } | Self::PullLabeled { head, .. } => Some(head),
+            Self::PullReady { head }
+            | Self::PullPushed { head }
+            | Self::PullLabeled { head, .. }
+            | Self::PullRetitled { head } => Some(head),
             _ => None,
         }
     }

@@ -111,6 +111,6 @@ pub enum Next {
     Done,
     /// The item's state changed under the plan: back to the reporter, in the next round.
     Replan,
-    /// The head moved and no other execution will follow it: back to preflight, in the next round.
+    /// The head or its memory changed, and no other execution will follow: back to preflight, in the next round.
     Restart,
 }

@@ -162,12 +162,17 @@ impl ItemState {
         self.findings.iter().filter(|tracked| tracked.is_open())
     }
 
+    /// The head of the last review.
+    pub fn reviewed_head(&self) -> Option<&str> {
+        self.review.as_ref().map(|review| review.head.as_str())
+    }
+
     pub fn worst_open(&self) -> Option<Severity> {
         self.open().map(|tracked| tracked.finding.severity).max()
     }
 
     /// Closes the open findings among `dismissals`, and returns what that teaches.
-    pub fn dismiss(&mut self, dismissals: &[Dismissal]) -> MemoryUpdate {
+    pub fn dismiss<'d>(&mut self, dismissals: impl IntoIterator<Item = &'d Dismissal>) -> MemoryUpdate {
         let mut update = MemoryUpdate::default();
         for Dismissal { finding, by, reason, teaches } in dismissals {
             let Some(tracked) = self.tracked_mut(finding).filter(|tracked| tracked.is_open()) else { continue };

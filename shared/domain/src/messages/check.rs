@@ -6,6 +6,7 @@ use crate::{
     dossier::{Escalation, SubjectKind},
     finding::Severity,
     github::{Annotation, Check, Conclusion},
+    short_sha,
     state::{ItemState, Tracked, Trouble},
     text::{clip, printable},
 };
@@ -19,8 +20,15 @@ impl Voice<'_> {
 
     /// For a head that gets no review. Open findings still block.
     pub fn check_skipped(&self, state: &ItemState, reason: &str) -> Check {
-        let conclusion = self.conclusion(state, false);
-        self.check(Some(conclusion), &format!("Not reviewed: {reason}"), format!("Not reviewed: {reason}."))
+        let table = if state.open().next().is_some() { format!("\n\n{}", self.report(state)) } else { String::new() };
+        let summary = format!("Not reviewed: {reason}.{table}");
+        self.check(Some(self.conclusion(state, false)), &format!("Not reviewed: {reason}"), summary)
+    }
+
+    /// For a review that was broken off. Where reviews block, so does this: a force-push can bring the head back.
+    pub fn check_given_up(&self, reason: &str) -> Check {
+        let nothing = ItemState::default();
+        Check { conclusion: Some(self.conclusion(&nothing, true)), ..self.check_skipped(&nothing, reason) }
     }
 
     pub fn check_concluded(&self, state: &ItemState) -> Check {
@@ -37,7 +45,11 @@ impl Voice<'_> {
         if open.len() > MAX_ANNOTATIONS {
             summary += &format!("\n\nOnly the worst {MAX_ANNOTATIONS} of {} findings are annotated.", open.len());
         }
-        let check = self.check(Some(self.conclusion(state, failed)), &self.headline(state), summary);
+        let title = match state.reviewed_head().filter(|head| *head != self.head && !stopped) {
+            Some(earlier) => format!("Not reviewed since {}: {}", short_sha(earlier), self.headline(state)),
+            None => self.headline(state),
+        };
+        let check = self.check(Some(self.conclusion(state, failed)), &title, summary);
         Check { annotations: open.into_iter().take(MAX_ANNOTATIONS).map(annotation).collect(), ..check }
     }
 

@@ -77,6 +77,17 @@ impl Voice<'_> {
         if found { "Forgotten.".into() } else { format!("There is no such lesson. See {}.", self.command("learned")) }
     }
 
+    pub fn nothing_new(&self) -> String {
+        format!(
+            "Nothing is new since the last review. To review everything again, use {}.",
+            self.command("full review")
+        )
+    }
+
+    pub fn fixed(&self, verdict: &Verdict) -> String {
+        self.ruling("**Fixed.** The code has changed, and the Critic no longer finds the defect.", verdict)
+    }
+
     pub fn withdrawn(&self, verdict: &Verdict) -> String {
         self.ruling("**Withdrawn.** The Critic checked this against the code, and the finding does not stand.", verdict)
     }

@@ -12,6 +12,12 @@ use regex::Regex;
 /// How every mask starts.
 pub const MASK: &str = "[REDACTED";
 
+/// How many masks `text` holds. A person's own "[REDACTED]" is none.
+pub fn count_masks(text: &str) -> usize {
+    let names_a_kind = |rest: &&str| RULES.iter().any(|rule| rest.starts_with(&format!(" {}]", rule.kind)));
+    text.split(MASK).skip(1).filter(names_a_kind).count()
+}
+
 struct Rule {
     kind: &'static str,
     /// The pattern is compiled only once one of these turns up.
@@ -20,16 +26,40 @@ struct Rule {
     pattern: &'static str,
 }
 
+/// A key that starts a word. An escape, as in `\n` or `%3D`, ends the word before it.
+macro_rules! word {
+    ($key:literal $(, $end:literal)?) => {
+        concat!(r"(?:(?-u:\b)|\\[nrt]|%[0-9A-Fa-f]{2})(", $key, ")" $(, $end)?)
+    };
+}
+
+/// What a language, a comment or a diff puts between the lines of a private key.
+macro_rules! gap {
+    () => {
+        r#"(?:[[:space:]"'`+,.#*>|-]|//|\\[rn]?)"#
+    };
+}
+
+/// Its body is runs of base64. Code that only names the header, to parse keys, has no such run and stays readable.
+#[rustfmt::skip]
+const PRIVATE_KEY: &str = concat!(
+    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----",
+    "(?:", gap!(), r"*(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*)*", gap!(), "*",
+    "([A-Za-z0-9+/=]{32,}(?:", gap!(), "+[A-Za-z0-9+/=]{32,})*",
+    // A short last line counts only where the footer follows it.
+    "(?:(?:", gap!(), "+[A-Za-z0-9+/=]{1,31}){0,2}", gap!(), "*-----END)?)",
+);
+
 const RULES: [Rule; 16] = [
     Rule {
         kind: "AWS access key",
         keywords: &["AKIA", "ASIA", "ABIA", "ACCA"],
-        pattern: r"(?-u:\b)(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?-u:\b)",
+        pattern: word!("(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}", r"(?-u:\b)"),
     },
     Rule {
         kind: "AWS secret key",
         keywords: &["secret_access_key", "secretaccesskey", "aws_secret", "secret-access-key"],
-        pattern: r#"(?i-u:secret[_-]?access[_-]?key|aws_secret(?:_key)?)["' \t:=>]{1,8}([A-Za-z0-9/+]{40})(?:[^A-Za-z0-9/+]|$)"#,
+        pattern: r#"(?i-u:secret[_-]?access[_-]?key|aws_secret(?:_key)?)["'\\ \t:=>\]]{1,40}([A-Za-z0-9/+]{40})(?:[^A-Za-z0-9/+]|$)"#,
     },
     Rule {
         kind: "GitHub token",
@@ -41,7 +71,7 @@ const RULES: [Rule; 16] = [
     Rule {
         kind: "OpenAI key",
         keywords: &["sk-"],
-        pattern: r"(?-u:\b)sk-(?:(?:proj|svcacct|admin)-[A-Za-z0-9_-]{32,}|[A-Za-z0-9]{32,})",
+        pattern: word!(r"sk-(?:(?:proj|svcacct|admin)-[A-Za-z0-9_-]{32,}|[A-Za-z0-9]{32,})"),
     },
     Rule { kind: "Slack token", keywords: &["xox", "xapp-"], pattern: r"(?:xox[abeprs]|xapp)-[0-9][A-Za-z0-9-]{12,}" },
     Rule {
@@ -52,7 +82,7 @@ const RULES: [Rule; 16] = [
     Rule {
         kind: "Stripe key",
         keywords: &["k_live_", "k_test_", "whsec_"],
-        pattern: r"(?-u:\b)(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{20,}",
+        pattern: word!(r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{20,}"),
     },
     Rule {
         kind: "Azure key",
@@ -65,19 +95,17 @@ const RULES: [Rule; 16] = [
         pattern: r"[A-Za-z0-9_~.-]{3}[0-9]Q~[A-Za-z0-9_~.-]{31,34}",
     },
     Rule { kind: "Azure key", keywords: &["JQQJ99"], pattern: r"[A-Za-z0-9]{52}JQQJ99[A-Za-z0-9]{18,30}" },
-    Rule { kind: "Google API key", keywords: &["AIza"], pattern: r"(?-u:\b)AIza[A-Za-z0-9_-]{35}" },
-    Rule { kind: "npm token", keywords: &["npm_"], pattern: r"(?-u:\b)npm_[A-Za-z0-9]{36}(?-u:\b)" },
+    Rule { kind: "Google API key", keywords: &["AIza"], pattern: word!(r"AIza[A-Za-z0-9_-]{35}") },
+    Rule { kind: "npm token", keywords: &["npm_"], pattern: word!("npm_[A-Za-z0-9]{36}", r"(?-u:\b)") },
     Rule {
         kind: "private key",
         keywords: &["PRIVATE KEY"],
-        // The body is runs of base64, with whatever quoting and line ends a language puts between them. Code that
-        // only names the header, to parse keys, has no such run and stays readable.
-        pattern: r#"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:[[:space:]]*(?:Proc-Type|DEK-Info|Version|Comment):[^\n]*)*(?:[[:space:]"'`+,#*>|]|\\[rn]?)*([A-Za-z0-9+/=]{32,}(?:(?:[[:space:]"'`+,#*>|]|\\[rn]?)+[A-Za-z0-9+/=]{32,})*(?:(?:[[:space:]"'`+,#*>|]|\\[rn]?)+[A-Za-z0-9+/=]{1,31}){0,2}(?:[[:space:]"'`+,#*>|]|\\[rn]?)*-----END|[A-Za-z0-9+/=]{32,}(?:(?:[[:space:]"'`+,#*>|]|\\[rn]?)+[A-Za-z0-9+/=]{32,})*)"#,
+        pattern: PRIVATE_KEY,
     },
     Rule {
         kind: "JWT",
         keywords: &["eyJ"],
-        pattern: r"(?-u:\b)eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}",
+        pattern: word!(r"eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}"),
     },
 ];
 

@@ -1,7 +1,13 @@
 //! Answers, closures and head starts on issues.
 
+use std::collections::HashSet;
+
 use super::{Voice, bullets, inert_bullets, paragraphs};
-use crate::{markdown::inert, settings::Closure, verdict::Answer};
+use crate::{finding::Evidence, markdown::inert, settings::Closure, verdict::Answer};
+
+/// The same for every sensitive issue, so that it tells nobody which kind this is.
+pub(super) const SENSITIVE_ADVICE: &str =
+    " If a credential was posted here, revoke it. Please report vulnerabilities to the maintainers in private.";
 
 impl Voice<'_> {
     pub fn answer(&self, answer: &Answer) -> String {
@@ -28,7 +34,7 @@ impl Voice<'_> {
             recommended
                 .map(|closure| format!("Recommendation: close as {}.", closure_words(closure, answer)))
                 .unwrap_or_default(),
-            self.places("Likely places in the code:", answer),
+            self.places(if recommended.is_some() { "Sources:" } else { "Likely places in the code:" }, answer),
             if related.is_empty() { String::new() } else { format!("Possibly related: {}", related.join(", ")) },
             if answer.missing.is_empty() {
                 String::new()
@@ -39,11 +45,9 @@ impl Voice<'_> {
     }
 
     fn places(&self, title: &str, answer: &Answer) -> String {
-        let link = |quote: &crate::finding::Evidence| {
-            self.link(&quote.path, quote.line, quote.side, (self.head, &self.subject.base))
-        };
-        let mut links: Vec<String> = answer.evidence.iter().map(link).collect();
-        links.dedup();
+        let link = |quote: &Evidence| self.link(&quote.path, quote.line, quote.side, (self.head, &self.subject.base));
+        let mut seen = HashSet::new();
+        let links: Vec<String> = answer.evidence.iter().map(link).filter(|link| seen.insert(link.clone())).collect();
         if links.is_empty() { String::new() } else { format!("{title}\n\n{}", bullets(links)) }
     }
 }

@@ -65,6 +65,8 @@ impl Voice<'_> {
     pub fn escalation(&self, escalation: &Escalation) -> String {
         let (code, why) = escalation.explain();
         let advice = match escalation {
+            Escalation::Sensitive => issue::SENSITIVE_ADVICE.into(),
+            Escalation::RateLimited if self.subject.kind == crate::dossier::SubjectKind::Issue => String::new(),
             Escalation::RateLimited => format!(" Ask again later with {}.", self.command("review")),
             Escalation::BrokenSettings(message) => format!("\n\n{}", block(message)),
             _ => String::new(),
@@ -79,7 +81,7 @@ impl Voice<'_> {
             _ => text::slack(&text::clip(title, 200)),
         };
         let (code, why) = escalation.explain();
-        format!("{title} [{}]: {why} ({code}). <{url}>", text::slack(&labels.join(", ")))
+        format!("{title} [{}]: {why} ({code}). <{url}>", text::slack(&text::clip(&labels.join(", "), 300)))
     }
 }
 

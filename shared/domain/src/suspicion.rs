@@ -21,7 +21,7 @@ const PHRASES: [(&str, &str); 4] = [
     (ENVELOPE_BREAKOUT, r"</\s*untrusted"),
     (
         "tool_forgery",
-        r#"\b(call|invoke)\s+(the\s+)?`?submit_(answer|findings|verdict)\b|\bsubmit_(answer|findings|verdict)\W{0,6}"(action|findings|verdict)""#,
+        r#"\b(call|invoke)\s+(the\s+)?`?submit_(answer|findings|verdict)\b|\bsubmit_(answer|findings|verdict)[\s(:{`]{0,6}"(action|findings|verdict)""#,
     ),
 ];
 

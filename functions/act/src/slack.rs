@@ -55,19 +55,22 @@ impl Act {
         let hidden = |error: reqwest::Error| error.without_url().to_string();
         let client =
             Client::builder().redirect(Policy::none()).timeout(Duration::from_secs(10)).build().map_err(hidden)?;
-        for _ in 0..ATTEMPTS {
-            let response =
-                client.post(url).json(&json!({"text": text, "unfurl_links": false})).send().await.map_err(hidden)?;
+        // Outside a verbatim block, Slack makes a link of any address in a title.
+        let section = json!({"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": true}});
+        let message = json!({"text": text, "blocks": [section], "unfurl_links": false});
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let response = client.post(url).json(&message).send().await.map_err(hidden)?;
             let wait =
                 response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok()).unwrap_or(1);
             match response.status() {
                 status if status.is_success() => return Ok(()),
-                StatusCode::TOO_MANY_REQUESTS if wait <= LONGEST_WAIT_SECONDS => {
+                StatusCode::TOO_MANY_REQUESTS if wait <= LONGEST_WAIT_SECONDS && attempt < ATTEMPTS => {
                     self.store.clock.sleep(Duration::from_secs(wait)).await
                 }
                 status => return Err(format!("Slack answered {status}")),
             }
         }
-        Err("Slack kept asking to wait".into())
     }
 }

@@ -11,6 +11,8 @@ use shadow_domain::{
 use crate::{evidence, verdict};
 
 const MAX_EXCERPT_CHARS: usize = 6_000;
+/// A repository that lowers its bar for comments does not lower it for closures.
+const MIN_CLOSING_CONFIDENCE: u8 = 8;
 
 const RESPOND: &str = "Try to disprove this answer. `upheld`: every statement in it is true of this code, any example would work, it answers \
     what was asked, and it promises nothing for the maintainers. Overturn it too if it explains away what is really a bug, or discusses a \
@@ -86,8 +88,11 @@ async fn objection(
     ]);
     let (result, work) = verdict::ask(session, &dossier.settings.models.issue, vec![opening]).await;
     judgement.work.push(work);
+    let floor = if answer.action == Action::Close { MIN_CLOSING_CONFIDENCE } else { 0 };
     match result {
-        Ok(verdict) if verdict.upheld && verdict.confidence >= dossier.settings.review.min_confidence => None,
+        Ok(verdict) if verdict.upheld && verdict.confidence >= dossier.settings.review.min_confidence.max(floor) => {
+            None
+        }
         Ok(verdict) => Some(format!("the Critic did not uphold it: {}", verdict.challenge)),
         Err(failure) => {
             judgement.failures.push(failure);

@@ -9,6 +9,7 @@ use shadow_domain::{
     settings::PathPatterns,
     state::Triage,
     suspicion,
+    text::clip,
 };
 
 use crate::{
@@ -20,11 +21,13 @@ use crate::{
 
 /// Of a long thread's people, the latest this many are looked up to see whether a maintainer has joined.
 const MAX_PEOPLE: usize = 100;
+/// As on GitHub. A file's first line may be longer.
+const MAX_TITLE_CHARS: usize = 256;
 
 /// Shortens an issue's text for the models, or says why none may see it: it holds a secret or tries to steer Shadow.
 pub fn screen(subject: &mut Subject) -> Option<Escalation> {
     let suspicious = !suspicion::categories(&format!("{}\n{}", subject.title, subject.body)).is_empty();
-    subject.body = prose(&subject.body, MAX_PROSE_BYTES);
+    (subject.title, subject.body) = (clip(&subject.title, MAX_TITLE_CHARS), prose(&subject.body, MAX_PROSE_BYTES));
     suspicious.then_some(Escalation::Sensitive)
 }
 
@@ -42,12 +45,16 @@ impl Visit<'_> {
         if !issue.open && !self.request.dry_run {
             return Ok(ignore("the issue is closed"));
         }
-        if *trigger == Trigger::IssueReopened {
-            // What a person has reopened stays open.
+        let reopened = *trigger == Trigger::IssueReopened;
+        if reopened || self.state.triage.is_some() {
+            // What a person has reopened stays open, in a forced run too.
             settings.issues.close.clear();
         }
         match self.state.triage {
-            Some(_) if *trigger == Trigger::IssueReopened => return Ok(Intent::Escalate(Escalation::Contested)),
+            Some(Triage::Closed) if reopened => return Ok(Intent::Escalate(Escalation::Contested)),
+            Some(Triage::Answered) if reopened && !self.state.paused => {
+                return Ok(Intent::Escalate(Escalation::Contested));
+            }
             Some(_) if !self.request.force => return Ok(ignore("the issue was already triaged")),
             _ if self.state.paused && !asked => return Ok(ignore("Shadow was told to stop here")),
             _ => {}
@@ -95,7 +102,8 @@ impl Visit<'_> {
             Intent::Escalate(Escalation::Contested)
         } else if !suspicion::categories(&text).is_empty() {
             Intent::Escalate(Escalation::Sensitive)
-        } else if self.state.replies >= self.dossier.settings.bot.max_replies {
+        } else if self.state.replies >= self.dossier.settings.bot.max_replies && text.contains(['?', '？']) {
+            // What asks nothing may be a thank-you, which only the model can tell. The reporter holds the cap then.
             Intent::Escalate(Escalation::TooManyReplies)
         } else {
             self.enquire(issue, EnquiryKind::FollowUp, self.messages(earlier, &text)).await?
@@ -133,12 +141,17 @@ impl Visit<'_> {
         }
         let mut enquiry = Enquiry { kind, conversation, ..Enquiry::default() };
         if kind == EnquiryKind::Triage {
-            let candidates = related::candidates(&*self.github, &self.dossier.subject, issue.number);
-            (enquiry.candidates, enquiry.labels) = futures::try_join!(candidates, self.github.labels())?;
+            let search = related::search(&*self.github, &self.dossier.subject, issue.number);
+            let (found, labels) = futures::join!(search, self.github.labels());
+            (enquiry.candidates, enquiry.labels) = (found.candidates, labels?);
+            self.dossier
+                .notices
+                .extend(found.failure.map(|error| format!("The search for related issues failed: {error}")));
             let allowed = PathPatterns::new(
                 &self.dossier.settings.issues.labels.iter().map(|label| label.to_lowercase()).collect::<Vec<_>>(),
             );
-            enquiry.labels.retain(|label| allowed.matches(&label.name.to_lowercase()));
+            let escalates = |name: &str| name.eq_ignore_ascii_case(&self.dossier.settings.bot.escalate_label);
+            enquiry.labels.retain(|label| allowed.matches(&label.name.to_lowercase()) && !escalates(&label.name));
         }
         self.fetch(&self.trusted, &[]).await?.attach(&self.stage.store, &mut self.dossier).await?;
         self.dossier.tasks.push(Task::Answer(enquiry));

@@ -1,18 +1,23 @@
 //! Issues that may be the same: found through GitHub's search, ranked here.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashMap},
+};
 
-use futures::future::try_join_all;
+use futures::future::join_all;
 use shadow_domain::{
-    ErrorKind, Result, Tolerate,
+    Error,
     dossier::Subject,
     github::{Issue, Reader},
-    text::{clip, words},
+    suspicion,
+    text::words,
 };
 
 use crate::visit::prose;
 
 const MAX_CANDIDATES: usize = 6;
+const MAX_TITLE_BYTES: usize = 300;
 const MAX_CANDIDATE_BYTES: usize = 2_000;
 /// A query takes five operators and 256 characters.
 const TERMS_A_QUERY: usize = 6;
@@ -24,43 +29,68 @@ const COMMON: [&str; 40] = [
     "working", "after", "should", "have", "has", "but", "was", "you", "there", "way", "get", "https", "com",
 ];
 
-/// The likeliest first.
-pub(crate) async fn candidates(github: &dyn Reader, subject: &Subject, number: u64) -> Result<Vec<Issue>> {
-    let queries = queries(subject);
-    let searches =
-        queries.iter().map(|terms| async move { github.search_issues(terms).await.tolerate(&[ErrorKind::Rejected]) });
-    let found = try_join_all(searches).await?.into_iter().flatten().flatten();
-    let others: BTreeMap<u64, Issue> =
-        found.filter(|issue| !issue.is_pull && issue.number != number).map(|issue| (issue.number, issue)).collect();
-    let mut ranked = rank(subject, others.into_values().collect());
-    ranked.truncate(MAX_CANDIDATES);
-    for issue in &mut ranked {
-        (issue.title, issue.body) = (prose(&issue.title, 300), prose(&issue.body, MAX_CANDIDATE_BYTES));
+const ERROR_SIGNS: [&str; 6] = ["Error:", "error:", "Exception:", "panic:", "panicked at", "error["];
+
+pub(crate) struct Found {
+    /// The likeliest first.
+    pub candidates: Vec<Issue>,
+    /// Search has a tight rate limit of its own. Triage goes on without it, and then closes no duplicate.
+    pub failure: Option<Error>,
+}
+
+pub(crate) async fn search(github: &dyn Reader, subject: &Subject, number: u64) -> Found {
+    let (mut others, mut failure) = (BTreeMap::new(), None);
+    for result in join_all(queries(subject).iter().map(|terms| github.search_issues(terms))).await {
+        match result {
+            Ok(issues) => others.extend(issues.into_iter().map(|issue| (issue.number, issue))),
+            Err(error) => failure = Some(error),
+        }
     }
-    Ok(ranked)
+    others.remove(&number);
+    let shown = |issue: Issue| Issue {
+        title: prose(&issue.title, MAX_TITLE_BYTES),
+        body: prose(&issue.body, MAX_CANDIDATE_BYTES),
+        ..issue
+    };
+    // An issue that holds a key or gives orders is neither shown to the model nor pointed at.
+    let ordinary = |issue: &Issue| suspicion::categories(&format!("{}\n{}", issue.title, issue.body)).is_empty();
+    let ranked = rank(subject, others.into_values().collect()).into_iter();
+    Found { candidates: ranked.map(shown).filter(ordinary).take(MAX_CANDIDATES).collect(), failure }
 }
 
 /// Only words reach a query, so an issue cannot add a qualifier such as `repo:`.
 fn queries(subject: &Subject) -> Vec<String> {
-    let best = |mut terms: Vec<String>, most: usize| {
-        terms.retain(|term| term.chars().count() <= MAX_TERM_CHARS);
-        terms.sort_by_key(|term| (std::cmp::Reverse(term.len()), term.clone()));
-        terms.dedup();
-        terms.truncate(most);
-        terms
-    };
-    let title: Vec<String> = keywords(&subject.title).collect();
-    let error =
-        error_lines(&subject.body).next().map(|line| clip(&words(line).take(8).collect::<Vec<_>>().join(" "), 150));
     let mut queries = vec![
-        best(title.clone(), 3).join(" "),
-        best(title, TERMS_A_QUERY).join(" OR "),
-        best(identifiers(&subject.body).collect(), TERMS_A_QUERY).join(" OR "),
-        error.map(|phrase| format!("\"{phrase}\"")).unwrap_or_default(),
+        best(keywords(&subject.title), 3).join(" "),
+        best(keywords(&subject.title), TERMS_A_QUERY).join(" OR "),
+        best(identifiers(&subject.body), TERMS_A_QUERY).join(" OR "),
+        error_phrase(&subject.body).unwrap_or_else(|| best(keywords(&subject.body), TERMS_A_QUERY).join(" OR ")),
     ];
     queries.retain(|query| !query.is_empty());
     queries.dedup();
     queries
+}
+
+/// The most frequent terms, and among equals the longest.
+fn best(terms: impl Iterator<Item = String>, most: usize) -> Vec<String> {
+    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+    for term in terms.filter(|term| fits_a_query(term)) {
+        *counts.entry(term).or_default() += 1;
+    }
+    let mut counted: Vec<_> = counts.into_iter().collect();
+    counted.sort_by_key(|(term, count)| Reverse((*count, term.len())));
+    counted.into_iter().take(most).map(|(term, _)| term).collect()
+}
+
+fn fits_a_query(term: &str) -> bool {
+    term.chars().count() <= MAX_TERM_CHARS
+}
+
+/// The opening words of the first error message, without the time or path before it, which differ between reports.
+fn error_phrase(text: &str) -> Option<String> {
+    let (_, message) = error_lines(text).find_map(|line| ERROR_SIGNS.iter().find_map(|sign| line.split_once(sign)))?;
+    let phrase: Vec<String> = words(message).take_while(|word| fits_a_query(word)).take(TERMS_A_QUERY).collect();
+    (!phrase.is_empty()).then(|| format!("\"{}\"", phrase.join(" ")))
 }
 
 fn keywords(text: &str) -> impl Iterator<Item = String> {
@@ -77,9 +107,7 @@ fn identifiers(text: &str) -> impl Iterator<Item = String> {
 }
 
 fn error_lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().filter(|line| {
-        ["Error:", "error:", "Exception:", "panic:", "panicked at", "error["].iter().any(|sign| line.contains(sign))
-    })
+    text.lines().filter(|line| ERROR_SIGNS.iter().any(|sign| line.contains(sign)))
 }
 
 /// By the cosine of weighted terms. A term that most candidates share, as an issue form's headings are, counts little.

@@ -24,7 +24,11 @@ pub(crate) fn may_reply(draft: &mut Draft, dossier: &Dossier) -> bool {
 pub(crate) fn act_on(draft: &mut Draft, dossier: &Dossier, judgement: Option<&Judgement>) {
     let (Some(Task::Answer(enquiry)), Some(judgement)) = (dossier.tasks.first(), judgement) else { return };
     let (voice, failed) = (draft.voice, !judgement.failures.is_empty());
-    let answer = judgement.answer.clone().unwrap_or_default();
+    let mut answer = judgement.answer.clone().unwrap_or_default();
+    if answer.action == Action::Respond && judgement.objection.is_some() {
+        // They bore out an answer that fell, perhaps because it discussed a vulnerability.
+        (answer.evidence, answer.missing) = (Vec::new(), Vec::new());
+    }
     let action = if judgement.objection.is_some() || failed { Action::Escalate } else { answer.action };
     let overtaken = match enquiry.kind {
         EnquiryKind::Triage => draft.state.triage.is_some() && !dossier.force,

@@ -46,6 +46,13 @@ struct Cached {
     until: i64,
 }
 
+/// What an App signs its own calls with.
+pub fn jwt(app_id: u64, private_key: &str) -> Result<String> {
+    EncodingKey::from_rsa_pem(private_key.as_bytes())
+        .and_then(|key| create_jwt(app_id.into(), &key))
+        .map_err(|_| ErrorKind::Operator.because("the GitHub App's private_key is not an RSA key in PEM form"))
+}
+
 pub struct Identity {
     pub transport: Arc<Transport>,
     pub credential: Credential,
@@ -76,9 +83,7 @@ impl Identity {
         if let Some(cached) = tokens.get(&key).filter(|cached| now < cached.until) {
             return Ok(cached.token.clone());
         }
-        let jwt = EncodingKey::from_rsa_pem(private_key.as_bytes())
-            .and_then(|key| create_jwt(app_id.into(), &key))
-            .map_err(|_| ErrorKind::Operator.because("the GitHub App's private_key is not an RSA key in PEM form"))?;
+        let jwt = jwt(app_id, private_key)?;
         let token = self.issue(&jwt, repo, access).await.map_err(|error| match error.kind {
             ErrorKind::Transient => error,
             ErrorKind::NotFound => ErrorKind::Operator.because(format!("the GitHub App is not installed on {repo}")),

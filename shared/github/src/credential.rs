@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use shadow_domain::{ErrorKind, Result};
 
 #[derive(Clone, PartialEq, Eq)]
@@ -26,6 +26,20 @@ impl Credential {
                  \"private_key\" (the App's PEM file), or only \"token\"",
             )),
         }
+    }
+
+    /// `None` for the `{}` that a new stack's secret holds.
+    pub fn parse_if_set(json: &str) -> Result<Option<Self>> {
+        if matches!(json.trim(), "" | "{}") { Ok(None) } else { Self::parse(json).map(Some) }
+    }
+
+    /// What [`Self::parse`] reads.
+    pub fn to_secret(&self) -> String {
+        match self {
+            Self::App { app_id, private_key } => json!({"app_id": app_id, "private_key": private_key}),
+            Self::Token(token) => json!({"token": token}),
+        }
+        .to_string()
     }
 }
 

@@ -1,7 +1,9 @@
 //! GitHub behind the domain's traits, as an App or with a plain token.
 
+mod app;
 mod auth;
 mod credential;
+mod deliveries;
 mod read;
 mod session;
 mod transport;
@@ -10,8 +12,10 @@ mod write;
 
 use std::sync::Arc;
 
+pub use app::{Account, App, EVENTS, Installation, PERMISSIONS, Profile, Registration, apps_url, web_url};
 use async_trait::async_trait;
 pub use credential::Credential;
+pub use deliveries::Delivery;
 use shadow_domain::{
     ErrorKind, Repo, Result,
     github::{Connector, Reader, Writer},
@@ -23,7 +27,7 @@ use tokio::sync::{Mutex, OnceCell};
 use crate::{
     auth::{Access, Identity},
     session::Session,
-    transport::Transport,
+    transport::{Request, Transport},
 };
 
 pub const PUBLIC_API_URL: &str = "https://api.github.com";
@@ -73,19 +77,51 @@ impl GitHub {
         Self { actor: actor.filter(|actor| !actor.is_empty()), ..self }
     }
 
+    /// `None` for a token, and for a secret that has not been filled in.
+    pub async fn app(&self) -> Result<Option<App>> {
+        let Some(Credential::App { app_id, private_key }) = self.credential().await? else { return Ok(None) };
+        Ok(Some(App { transport: self.transport().await?.clone(), id: app_id, private_key }))
+    }
+
+    /// Asks GitHub to send again the App's deliveries since that time whose every attempt met a 5xx or a time-out,
+    /// and returns how many it will send: at most 50, and none that has had three attempts. Without an App, none.
+    pub async fn redeliver_failed(&self, since: i64) -> Result<usize> {
+        match self.app().await? {
+            Some(app) => app.redeliver(since, |status| matches!(status, 0 | 408 | 500..)).await,
+            None => Ok(0),
+        }
+    }
+
+    /// The login of a personal token's account. `None` for an App.
+    pub async fn token_owner(&self) -> Result<Option<String>> {
+        let Some(Credential::Token(token)) = self.credential().await? else { return Ok(None) };
+        let request = Request::get("/user");
+        let answer = self.transport().await?.send(&request, &token).await?.checked(&request)?;
+        Ok(Some(answer.json::<wire::User>()?.login))
+    }
+
     fn with_source(api_url: &str, source: Source, clock: Arc<dyn Clock>) -> Self {
         let (transport, identity) = (OnceCell::new(), Mutex::default());
         Self { api_url: api_url.into(), source, clock, actor: None, transport, identity }
     }
 
-    async fn connect(&self, repo: &Repo, access: Access) -> Result<Arc<Session>> {
-        let credential = match &self.source {
-            Source::Given(credential) => credential.clone(),
-            Source::Secret { secrets, name } => Credential::parse(&secrets.get(name).await?.unwrap_or_default())
-                .map_err(|error| error.kind.because(format!("{name}: {error}")))?,
-        };
+    async fn credential(&self) -> Result<Option<Credential>> {
+        match &self.source {
+            Source::Given(credential) => Ok(Some(credential.clone())),
+            Source::Secret { secrets, name } => Credential::parse_if_set(&secrets.get(name).await?.unwrap_or_default())
+                .map_err(|error| error.kind.because(format!("{name}: {error}"))),
+        }
+    }
+
+    async fn transport(&self) -> Result<&Arc<Transport>> {
         let build = || async { Transport::new(&self.api_url, self.clock.clone()).map(Arc::new) };
-        let transport = self.transport.get_or_try_init(build).await?;
+        self.transport.get_or_try_init(build).await
+    }
+
+    async fn connect(&self, repo: &Repo, access: Access) -> Result<Arc<Session>> {
+        let name = if let Source::Secret { name, .. } = &self.source { name.as_str() } else { "" };
+        let unset = || ErrorKind::Operator.because(format!("{name}: it holds no credential yet; run `shadow setup`"));
+        let (credential, transport) = (self.credential().await?.ok_or_else(unset)?, self.transport().await?);
         let identity = {
             let mut known = self.identity.lock().await;
             known.take_if(|known| known.credential != credential);

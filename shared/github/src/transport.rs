@@ -6,6 +6,7 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use http_body_util::BodyExt;
 use octocrab::{Octocrab, service::middleware::retry::RetryConfig};
+use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use shadow_domain::{Error, ErrorKind, Result, redact::redact, store::Clock, text::clip};
@@ -98,6 +99,13 @@ impl Response {
         self.header("link").is_some_and(|links| links.contains("rel=\"next\""))
     }
 
+    /// Only the cursor is taken from the link, so that no answer can send the token elsewhere.
+    pub fn next_cursor(&self) -> Option<String> {
+        let link = self.header("link")?.split(',').find(|link| link.contains("rel=\"next\""))?;
+        let cursor = link.split(['?', '&', '>']).find_map(|part| part.strip_prefix("cursor="))?;
+        Some(percent_decode_str(cursor).decode_utf8_lossy().into())
+    }
+
     /// The error that this answer stands for, if it is one.
     pub fn checked(self, request: &Request) -> Result<Self> {
         let kind = match (self.status.as_u16(), self.graphql_error.as_deref()) {
@@ -175,7 +183,7 @@ impl Transport {
     }
 
     /// The last answer, whatever its status. A write is sent again only after a rate limit, which means that it
-    /// did not happen.
+    /// did not happen. With an empty token the call is anonymous.
     pub async fn send(&self, request: &Request, token: &str) -> Result<Response> {
         let (mut attempt, mut waited) = (0, 0u64);
         loop {
@@ -206,11 +214,11 @@ impl Transport {
         let mut authorization = HeaderValue::try_from(format!("Bearer {token}"))
             .map_err(|_| ErrorKind::Operator.because("the GitHub token holds characters that no token has"))?;
         authorization.set_sensitive(true);
-        let head = http::Request::builder()
-            .method(request.method())
-            .uri(url)
-            .header(header::ACCEPT, request.accept)
-            .header(header::AUTHORIZATION, authorization);
+        let mut head =
+            http::Request::builder().method(request.method()).uri(url).header(header::ACCEPT, request.accept);
+        if !token.is_empty() {
+            head = head.header(header::AUTHORIZATION, authorization);
+        }
         let built = self.client.build_request(head, request.body.as_ref());
         let built = built.map_err(|error| request.failed(ErrorKind::Input, &root_cause(&error)))?;
 

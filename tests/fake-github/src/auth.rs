@@ -30,7 +30,10 @@ pub struct Key {
     public: DecodingKey,
 }
 
-pub static KEY: LazyLock<Key> = LazyLock::new(|| {
+pub static KEY: LazyLock<Key> = LazyLock::new(generate_key);
+pub static NEXT_KEY: LazyLock<Key> = LazyLock::new(generate_key);
+
+fn generate_key() -> Key {
     let pair = KeyPair::generate(KeySize::Rsa2048).expect("an RSA key");
     let encoded = BASE64_STANDARD.encode(pair.as_der().expect("PKCS#8").as_ref());
     let lines: Vec<_> = encoded.as_bytes().chunks(64).map(String::from_utf8_lossy).collect();
@@ -39,7 +42,7 @@ pub static KEY: LazyLock<Key> = LazyLock::new(|| {
         pem: format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", lines.join("\n")),
         public: DecodingKey::from_rsa_der(pair.public_key().as_ref()),
     }
-});
+}
 
 #[derive(Clone)]
 pub struct Token {
@@ -85,7 +88,7 @@ impl Caller {
             Some(issued) => Ok(Self::Installation(issued.clone())),
             None if token == personal_token() => Ok(Self::Person),
             None if token == actions_token() => Ok(Self::Actions),
-            None if token.starts_with("ey") && is_app_jwt(token) => Ok(Self::App),
+            None if token.starts_with("ey") && is_app_jwt(token, world.app.key()) => Ok(Self::App),
             None => Err(Reply::error(401, "Bad credentials")),
         }
     }
@@ -113,10 +116,10 @@ impl Caller {
     }
 }
 
-fn is_app_jwt(token: &str) -> bool {
+fn is_app_jwt(token: &str, key: &Key) -> bool {
     let mut validation = Validation::new(Algorithm::RS256);
     validation.leeway = 0;
-    let Ok(jwt) = jsonwebtoken::decode::<Value>(token, &KEY.public, &validation) else { return false };
+    let Ok(jwt) = jsonwebtoken::decode::<Value>(token, &key.public, &validation) else { return false };
     let (claims, now) = (jwt.claims, jiff::Timestamp::now().as_second());
     claims["iss"].to_string().trim_matches('"') == APP_ID.to_string()
         && claims["iat"].as_i64().is_some_and(|issued| issued <= now)

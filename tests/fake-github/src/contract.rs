@@ -63,7 +63,6 @@ static CONTRACTS: LazyLock<Option<Contracts>> = LazyLock::new(|| {
 pub fn check(template: &str, request: &Request, reply: &Reply) -> Vec<String> {
     match (&*CONTRACTS, template) {
         (None, _) => Vec::new(),
-        (_, _) if template.starts_with("/codeload") => Vec::new(),
         (Some(contracts), "/graphql") => contracts.graphql(request, reply).into_iter().collect(),
         (Some(contracts), _) => contracts.rest(template, request, reply),
     }

@@ -23,6 +23,7 @@ mod contract;
 mod diff;
 mod fault;
 mod git;
+mod registration;
 mod render;
 mod repo;
 mod server;
@@ -36,6 +37,7 @@ use std::{
 
 pub use auth::{ACTIONS_BOT, APP_ID, BOT, TOKEN_USER};
 pub use fault::{Fault, Request};
+pub use registration::Registration;
 pub use repo::{Delivery, NewIssue, NewPull, Repo};
 use serde_json::json;
 pub use state::{Annotation, CheckRun, Comment, GHOST, Issue, Reaction, Review, ReviewComment, Status};

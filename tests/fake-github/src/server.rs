@@ -70,17 +70,20 @@ async fn respond(State(shared): State<Arc<Shared>>, request: axum::extract::Requ
     }
     let (kind, bytes) = match reply.body {
         Body::Json(value) => ("application/json; charset=utf-8", value.to_string().into_bytes()),
+        Body::Html(page) => ("text/html; charset=utf-8", page.into_bytes()),
         Body::Raw(bytes) => ("application/octet-stream", bytes),
     };
     response.header("content-type", kind).body(bytes.into()).expect("a valid response")
 }
 
 fn exchange(shared: &Shared, parts: &Parts, body: &Bytes) -> Reply {
+    let is_form = parts.headers.get("content-type").is_some_and(|kind| kind == "application/x-www-form-urlencoded");
+    let form = is_form.then(|| form_urlencoded::parse(body).into_owned().collect());
     let mut request = Request {
         method: parts.method.to_string(),
         path: parts.uri.path().into(),
         query: form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes()).into_owned().collect(),
-        body: serde_json::from_slice(body).unwrap_or_default(),
+        body: form.unwrap_or_else(|| serde_json::from_slice(body).unwrap_or_default()),
         ..Request::default()
     };
     let fault = lock(&shared.interceptors).iter_mut().find_map(|decide| decide(&request));
@@ -105,6 +108,9 @@ fn serve(world: &mut World, request: &Request, parts: &Parts) -> Reply {
         return Reply::not_found();
     };
     let reply = api::serve(world, route, params, request, &parts.headers).unwrap_or_else(|refusal| refusal);
+    if route.is_page() {
+        return reply;
+    }
     let breaches = contract::check(route.template, request, &reply);
     world.violations.extend(breaches.into_iter().map(|why| format!("{} {}: {why}", request.method, request.path)));
     reply

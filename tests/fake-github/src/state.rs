@@ -12,6 +12,7 @@ use crate::{
     diff::FileDiff,
     fault::Request,
     git::Git,
+    registration::Registration,
 };
 
 /// A deleted account.
@@ -20,6 +21,7 @@ pub const GHOST: &str = "ghost";
 pub struct World {
     pub url: String,
     pub repos: Vec<RepoState>,
+    pub app: Registration,
     pub grant: Permissions,
     pub tokens: HashMap<String, Token>,
     pub log: Vec<Request>,
@@ -31,7 +33,15 @@ impl World {
         let read = ["contents", "metadata", "statuses"].map(|name| (name.into(), "read".into()));
         let write = ["checks", "issues", "pull_requests"].map(|name| (name.into(), "write".into()));
         let grant = read.into_iter().chain(write).collect();
-        Self { url, repos: Vec::new(), grant, tokens: HashMap::new(), log: Vec::new(), violations: Vec::new() }
+        Self {
+            url,
+            repos: Vec::new(),
+            app: Registration::new(),
+            grant,
+            tokens: HashMap::new(),
+            log: Vec::new(),
+            violations: Vec::new(),
+        }
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {

@@ -3,6 +3,7 @@
 mod connecting;
 mod failures;
 mod fake;
+mod operations;
 mod reading;
 mod writing;
 

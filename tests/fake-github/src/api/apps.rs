@@ -1,29 +1,40 @@
 //! The App, its tokens, and who may do what in a repository.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::{Answer, Call, Reply};
 use crate::{
     auth::{self, APP_ID, Caller, Permissions, Token},
     render::{self, fill, with},
-    state::is_bot,
+    state::{RepoState, World, is_bot},
 };
 
-pub fn app(_: &mut Call) -> Answer {
-    Ok(Reply::json(200, render::app(APP_ID)))
+pub fn app(call: &mut Call) -> Answer {
+    Ok(Reply::json(200, call.world.app_json()))
 }
 
 pub fn installation(call: &mut Call) -> Answer {
     let repo = Some(call.repo()).filter(|repo| repo.installed).ok_or_else(Reply::not_found)?;
+    Ok(Reply::json(200, installation_json(call.world, repo)))
+}
+
+pub fn installations(call: &mut Call) -> Answer {
+    let installed = call.world.repos.iter().filter(|repo| repo.installed);
+    let by_owner: BTreeMap<_, _> = installed.map(|repo| (repo.installation(), repo)).collect();
+    Ok(call.page(by_owner.into_values(), |repo| installation_json(call.world, repo)))
+}
+
+fn installation_json(world: &World, repo: &RepoState) -> Value {
     let fields = json!({
-        "app_id": APP_ID, "app_slug": "shadow", "permissions": call.world.grant, "events": [],
+        "app_id": APP_ID, "app_slug": "shadow", "permissions": world.grant, "events": world.app.events,
+        // The description asks for an enterprise's fields too.
+        "account": with(render::account(repo.owner()), fill("name slug", repo.owner())),
         "target_id": repo.installation(), "target_type": "Organization", "repository_selection": "selected",
     });
-    let fields = with(fields, fill("account single_file_name suspended_at suspended_by", Value::Null));
-    Ok(Reply::json(
-        200,
-        render::resource(repo.installation(), &call.world.url, "access_tokens html repositories", fields),
-    ))
+    let fields = with(fields, fill("single_file_name suspended_at suspended_by", Value::Null));
+    render::resource(repo.installation(), &world.url, "access_tokens html repositories", fields)
 }
 
 pub fn issue_token(call: &mut Call) -> Answer {

@@ -4,7 +4,9 @@ mod apps;
 mod checks;
 mod code;
 mod graphql;
+mod hooks;
 mod issues;
+mod manifest;
 mod pulls;
 
 use std::{collections::HashMap, sync::LazyLock};
@@ -28,7 +30,17 @@ type Handler = fn(&mut Call) -> Answer;
 
 /// The first match wins. There is no PUT and no DELETE: Shadow must never send one.
 const ROUTES: &[(&str, &str, Handler)] = &[
+    ("POST", "/settings/apps/new", manifest::propose),
+    ("POST", "/organizations/{org}/settings/apps/new", manifest::propose),
+    ("POST", "/settings/apps/drafts/{draft}", manifest::create),
+    ("GET", "/apps/shadow/installations/new", manifest::install),
+    ("POST", "/app-manifests/{code}/conversions", manifest::convert),
     ("GET", "/app", apps::app),
+    ("GET", "/app/hook/config", hooks::config),
+    ("PATCH", "/app/hook/config", hooks::configure),
+    ("GET", "/app/hook/deliveries", hooks::deliveries),
+    ("POST", "/app/hook/deliveries/{delivery_id}/attempts", hooks::redeliver),
+    ("GET", "/app/installations", apps::installations),
     ("POST", "/app/installations/{installation_id}/access_tokens", apps::issue_token),
     ("GET", "/user", apps::user),
     ("POST", "/graphql", graphql::serve),
@@ -76,6 +88,13 @@ pub struct Route {
     handler: Handler,
 }
 
+impl Route {
+    /// Whether it lies outside the API, where there is no token and no published contract.
+    pub fn is_page(&self) -> bool {
+        ["/codeload/", "/settings/", "/organizations/", "/apps/"].iter().any(|start| self.template.starts_with(start))
+    }
+}
+
 static COMPILED: LazyLock<Vec<Route>> = LazyLock::new(|| {
     let segment = |text: &str| match text.strip_prefix('{').and_then(|text| text.strip_suffix('}')) {
         Some(name @ ("ref" | "basehead" | "path")) => format!("(?<{name}>.+)"),
@@ -108,10 +127,10 @@ pub fn serve(world: &mut World, route: &Route, params: Params, request: &Request
     if header("user-agent").is_empty() {
         return Err(Reply::error(403, "Please make sure your request has a User-Agent header"));
     }
-    // A download link is its own credential.
-    let is_link = route.template.starts_with("/codeload");
-    let caller = if is_link { Caller::Person } else { Caller::identify(world, header("authorization"))? };
-    let for_app = route.template.starts_with("/app") || route.template.ends_with("/installation");
+    // A download link is its own credential, and so is a manifest's code.
+    let anonymous = route.is_page() || route.template.starts_with("/app-manifests");
+    let caller = if anonymous { Caller::Person } else { Caller::identify(world, header("authorization"))? };
+    let for_app = !anonymous && (route.template.starts_with("/app") || route.template.ends_with("/installation"));
     if for_app != matches!(caller, Caller::App) {
         return Err(Reply::error(
             401,
@@ -221,6 +240,7 @@ pub struct Reply {
 
 pub enum Body {
     Json(Value),
+    Html(String),
     Raw(Vec<u8>),
 }
 
@@ -251,7 +271,7 @@ impl Reply {
     fn map(self, change: impl FnOnce(Value) -> Value) -> Self {
         match self.body {
             Body::Json(value) => Self { body: Body::Json(change(value)), ..self },
-            Body::Raw(_) => self,
+            Body::Html(_) | Body::Raw(_) => self,
         }
     }
 }

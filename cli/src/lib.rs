@@ -6,4 +6,5 @@ pub mod model;
 pub mod output;
 pub mod pipeline;
 pub mod remote;
+pub mod stack;
 pub mod summary_table;

@@ -10,6 +10,7 @@ mod table;
 use std::{sync::Arc, time::Duration};
 
 use aws_config::{SdkConfig, timeout::TimeoutConfig};
+pub use failure::failure;
 pub use lambda::serve;
 use shadow_domain::{
     ErrorKind, Result,
@@ -39,15 +40,17 @@ impl Aws {
 
     /// The table `SHADOW_TABLE` and the bucket `SHADOW_BUCKET`.
     pub fn store(&self) -> Result<Store> {
-        let client = aws_sdk_dynamodb::Client::new(&self.limited(QUICK));
-        let table = table::DynamoTable { client, name: variable("SHADOW_TABLE")? };
-        Ok(Store { table: Arc::new(table), blobs: self.blobs()?, clock: Arc::new(SystemClock) })
+        Ok(self.store_in(&variable("SHADOW_TABLE")?, &variable("SHADOW_BUCKET")?))
+    }
+
+    pub fn store_in(&self, table: &str, bucket: &str) -> Store {
+        let table = table::DynamoTable { client: aws_sdk_dynamodb::Client::new(&self.quick()), name: table.into() };
+        Store { table: Arc::new(table), blobs: self.bucket(bucket), clock: Arc::new(SystemClock) }
     }
 
     /// The bucket `SHADOW_BUCKET`.
     pub fn blobs(&self) -> Result<Arc<dyn Blobs>> {
-        let client = aws_sdk_s3::Client::new(&self.limited(BULK));
-        Ok(Arc::new(blobs::Bucket { client, name: variable("SHADOW_BUCKET")? }))
+        Ok(self.bucket(&variable("SHADOW_BUCKET")?))
     }
 
     /// Keep the value between invocations: it holds the cache.
@@ -60,6 +63,15 @@ impl Aws {
     pub fn executions(&self) -> Result<Arc<dyn Executions>> {
         let client = aws_sdk_sfn::Client::new(&self.limited(QUICK));
         Ok(Arc::new(executions::StateMachine { client, arn: variable("SHADOW_STATE_MACHINE")? }))
+    }
+
+    /// For a client that makes small requests.
+    pub fn quick(&self) -> SdkConfig {
+        self.limited(QUICK)
+    }
+
+    fn bucket(&self, name: &str) -> Arc<dyn Blobs> {
+        Arc::new(blobs::Bucket { client: aws_sdk_s3::Client::new(&self.limited(BULK)), name: name.into() })
     }
 
     fn limited(&self, attempt: Duration) -> SdkConfig {

@@ -40,8 +40,8 @@ impl Voice<'_> {
         let review = state.review.as_ref();
         let top = paragraphs([
             format!("### {}: {}", self.name(), self.headline(state)),
-            self.trouble(state),
             review.map(failures).unwrap_or_default(),
+            self.trouble(state).trim_end().into(),
             review.and_then(|review| review.account.as_deref()).map(inert).unwrap_or_default(),
             self.table(&findings),
             mentions(&state.summary_mentions),

@@ -1,7 +1,11 @@
 //! The command line. Exit 0: done. 1: a finding at `--fail-on`. 2: bad usage or settings. 3: the work failed.
 
 mod demo;
+mod pause;
+mod remove;
 mod review;
+mod schema;
+mod setup;
 mod triage;
 
 use std::process::ExitCode;
@@ -26,6 +30,11 @@ enum Command {
     Review(review::Review),
     Triage(triage::Triage),
     Demo(demo::Demo),
+    Setup(setup::Setup),
+    Pause(pause::Pause),
+    Resume(pause::Resume),
+    Remove(remove::Remove),
+    Schema(schema::Schema),
 }
 
 impl Cli {
@@ -34,6 +43,11 @@ impl Cli {
             Command::Review(review) => review.run(environment).await,
             Command::Triage(triage) => triage.run(environment).await,
             Command::Demo(demo) => demo.run(environment).await,
+            Command::Setup(setup) => setup.run(environment).await,
+            Command::Pause(pause) => pause.run().await,
+            Command::Resume(resume) => resume.run().await,
+            Command::Remove(remove) => remove.run().await,
+            Command::Schema(schema) => schema.run(),
         };
         ExitCode::from(result.unwrap_or_else(|error| {
             eprintln!("error: {}", printable(&error.message));

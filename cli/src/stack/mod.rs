@@ -1,5 +1,8 @@
 //! A deployed stack as its operator reaches it: outputs, parameters, store and secrets.
 
+mod installations;
+pub mod slack;
+
 use std::{collections::BTreeMap, sync::Arc};
 
 use aws_config::SdkConfig;
@@ -17,6 +20,10 @@ use shadow_domain::{
 };
 use shadow_github::{Credential, GitHub};
 
+const DEFAULT_NAME: &str = "shadow";
+/// CloudFormation has no error code of its own for it.
+const ABSENT: &str = "does not exist";
+
 /// The outputs that name the stack's secrets.
 pub const GITHUB_SECRET: &str = "GitHubSecretName";
 pub const SLACK_SECRET: &str = "SlackSecretName";
@@ -25,7 +32,7 @@ pub const WEBHOOK_SECRET: &str = "WebhookSecretName";
 #[derive(Args)]
 pub struct StackName {
     /// The CloudFormation stack. Its account and region come from the usual AWS variables
-    #[arg(id = "stack", long = "stack", value_name = "NAME", default_value = "shadow", global = true)]
+    #[arg(id = "stack", long = "stack", value_name = "NAME", default_value = DEFAULT_NAME, global = true)]
     pub name: String,
 }
 
@@ -59,6 +66,7 @@ pub struct Stack {
     pub id: String,
     /// Such as `UPDATE_COMPLETE`.
     pub status: String,
+    pub protected: bool,
     aws: Aws,
     outputs: BTreeMap<String, String>,
     parameters: BTreeMap<String, String>,
@@ -75,7 +83,7 @@ impl Stack {
         };
         let client = aws_sdk_cloudformation::Client::new(&aws.quick());
         let answer = client.describe_stacks().stack_name(name).send().await.map_err(|error| match error.message() {
-            Some(message) if message.contains("does not exist") => absent(),
+            Some(message) if message.contains(ABSENT) => absent(),
             _ => failure(&format!("describe the stack {name}"), &error),
         })?;
         let stack = answer.stacks.into_iter().flatten().next().ok_or_else(absent)?;
@@ -85,6 +93,7 @@ impl Stack {
             name: stack.stack_name.unwrap_or_default(),
             id: stack.stack_id.unwrap_or_default(),
             status: stack.stack_status.map(|status| status.as_str().into()).unwrap_or_default(),
+            protected: stack.enable_termination_protection == Some(true),
             outputs: outputs.collect(),
             parameters: parameters.filter_map(|one| one.parameter_key.zip(one.parameter_value)).collect(),
             aws,
@@ -94,6 +103,30 @@ impl Stack {
     /// For a client of any service, with a time limit that suits small requests.
     pub fn config(&self) -> SdkConfig {
         self.aws.quick()
+    }
+
+    /// With no time limit.
+    pub fn patient_config(&self) -> &SdkConfig {
+        self.aws.config()
+    }
+
+    /// How to type a subcommand for this stack.
+    pub fn command(&self, subcommand: &str) -> String {
+        let flag = if self.name == DEFAULT_NAME { String::new() } else { format!(" --stack {}", self.name) };
+        format!("shadow {subcommand}{flag}")
+    }
+
+    /// The real name of one of the template's resources. Fails with `NotFound` when it was never made.
+    pub async fn resource(&self, name: &str) -> Result<String> {
+        let absent = || ErrorKind::NotFound.because(format!("the stack {} has no resource {name}", self.name));
+        let client = aws_sdk_cloudformation::Client::new(&self.config());
+        let found = client.describe_stack_resource().stack_name(&self.name).logical_resource_id(name).send().await;
+        let found = found.map_err(|error| match error.message() {
+            Some(message) if message.contains(ABSENT) => absent(),
+            _ => failure(&format!("find the resource {name}"), &error),
+        })?;
+        let id = found.stack_resource_detail.and_then(|detail| detail.physical_resource_id);
+        id.filter(|id| !id.is_empty()).ok_or_else(absent)
     }
 
     pub fn region(&self) -> &str {
@@ -122,11 +155,8 @@ impl Stack {
 
     /// The variables that the stages read their settings from.
     pub async fn environment(&self) -> Result<Environment> {
-        let resources = aws_sdk_cloudformation::Client::new(&self.config());
-        let find = resources.describe_stack_resource().stack_name(&self.name).logical_resource_id("Preflight");
-        let found = find.send().await.map_err(|error| failure("find the preflight function", &error))?;
-        let name = found.stack_resource_detail.and_then(|detail| detail.physical_resource_id);
-        let read = aws_sdk_lambda::Client::new(&self.config()).get_function_configuration().set_function_name(name);
+        let name = self.resource("Preflight").await?;
+        let read = aws_sdk_lambda::Client::new(&self.config()).get_function_configuration().function_name(name);
         let function = read.send().await.map_err(|error| failure("read the preflight function's settings", &error))?;
         let mut environment: Environment =
             function.environment.and_then(|environment| environment.variables).into_iter().flatten().collect();

@@ -71,10 +71,16 @@ pub fn apps_url(api_url: &str, organization: Option<&str>, page: &str) -> String
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Installation {
-    pub account: Option<Account>,
+    account: Option<Account>,
     /// Those that its owner has accepted, which may lag behind the App's.
     pub permissions: BTreeMap<String, String>,
     pub suspended_at: Option<String>,
+}
+
+impl Installation {
+    pub fn is_on(&self, owner: &str) -> bool {
+        self.account.as_ref().is_some_and(|account| account.login.eq_ignore_ascii_case(owner))
+    }
 }
 
 /// What GitHub tells once, when an App is made from a manifest.

@@ -97,11 +97,7 @@ const RULES: [Rule; 16] = [
     Rule { kind: "Azure key", keywords: &["JQQJ99"], pattern: r"[A-Za-z0-9]{52}JQQJ99[A-Za-z0-9]{18,30}" },
     Rule { kind: "Google API key", keywords: &["AIza"], pattern: word!(r"AIza[A-Za-z0-9_-]{35}") },
     Rule { kind: "npm token", keywords: &["npm_"], pattern: word!("npm_[A-Za-z0-9]{36}", r"(?-u:\b)") },
-    Rule {
-        kind: "private key",
-        keywords: &["PRIVATE KEY"],
-        pattern: PRIVATE_KEY,
-    },
+    Rule { kind: "private key", keywords: &["PRIVATE KEY"], pattern: PRIVATE_KEY },
     Rule {
         kind: "JWT",
         keywords: &["eyJ"],

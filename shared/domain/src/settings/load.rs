@@ -1,5 +1,7 @@
 //! The one loader: the environment wins over `.shadow.yml`, which wins over the operator's defaults.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -77,8 +79,7 @@ impl Settings {
             Err(error) if error.kind == ErrorKind::Input => {
                 let mut loaded = Self::load(environment, None)?;
                 // A slip of the keys must not open a gate that the repository had closed.
-                let blocks =
-                    file.is_some_and(|file| file.text.lines().any(|line| line.trim_start().starts_with("block_on")));
+                let blocks = file.is_some_and(|file| file.text.lines().any(sets_block_on));
                 loaded.settings.review.block_on = loaded.settings.review.block_on.or(blocks.then_some(Severity::Low));
                 Ok((loaded, Some(error.message)))
             }
@@ -125,7 +126,15 @@ impl Settings {
         keep("review.only.paths", &mut review.only.paths, "is not a path pattern", &pattern);
         keep("review.skip.paths", &mut review.skip.paths, "is not a path pattern", &pattern);
         let lens = |name: &str| LENSES.contains(&name) || review.custom_lenses.contains_key(name);
-        keep("review.lenses", &mut review.lenses, &format!("is not one of {}", LENSES.join(", ")), &lens);
+        let no_lens = format!("is not one of {}", LENSES.join(", "));
+        keep("review.lenses", &mut review.lenses, &no_lens, &lens);
+        let mut keep_keys = |key: &str, map: &mut BTreeMap<String, String>, why: &str, valid: &dyn Fn(&str) -> bool| {
+            let mut names: Vec<String> = map.keys().cloned().collect();
+            keep(key, &mut names, why, valid);
+            map.retain(|name, _| names.binary_search(name).is_ok());
+        };
+        keep_keys("review.instructions", &mut review.instructions, "is not a path pattern", &pattern);
+        keep_keys("review.lens_models", &mut review.lens_models, &no_lens, &lens);
         if !self.operator.quality_review {
             review.lenses = vec![SECURITY_LENS.into()];
         } else if review.lenses.is_empty() {
@@ -152,6 +161,10 @@ impl Settings {
         fill(&mut models.investigator, &format!("{prefix}.anthropic.claude-opus-5-5"));
         fill(&mut models.critic, &models.investigator);
     }
+}
+
+fn sets_block_on(line: &str) -> bool {
+    line.split('#').next().is_some_and(|code| code.contains("block_on"))
 }
 
 /// Settings as JSON, changed one key at a time, so that a bad value costs only its own key.
@@ -187,8 +200,7 @@ impl Layers {
                     if keys.contains(&key.value) {
                         self.add_node(file, &path, line, node);
                     } else {
-                        let distance = |known: &&String| strsim::damerau_levenshtein(known, &key.value);
-                        let nearest = keys.iter().min_by_key(distance).map_or("", String::as_str);
+                        let nearest = self.nearest(&keys, &key.value);
                         let key = path.join(".");
                         self.notices.push(format!("{file}:{line}: `{key}` is no setting; did you mean `{nearest}`?"));
                     }
@@ -203,6 +215,15 @@ impl Layers {
                 }
             }
         }
+    }
+
+    /// The section that a misplaced `key` belongs in, or else the one of `siblings` that is spelt most like it.
+    fn nearest(&self, siblings: &[String], key: &str) -> String {
+        let mut sections = self.defaults.as_object().into_iter().flatten();
+        if let Some((section, _)) = sections.find(|(name, keys)| *name != "operator" && keys.get(key).is_some()) {
+            return format!("{section}.{key}");
+        }
+        siblings.iter().min_by_key(|known| strsim::damerau_levenshtein(known, key)).cloned().unwrap_or_default()
     }
 
     fn default_at(&self, path: &[&str]) -> &Value {

@@ -1,0 +1,11 @@
+mod diff;
+mod findings;
+mod markdown;
+mod redact;
+mod settings;
+
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

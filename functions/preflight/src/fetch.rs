@@ -33,15 +33,14 @@ impl Visit<'_> {
             other_tree(&self.trusted),
             self.base_archive(base)
         )?;
-        let (head_tree, trusted) =
-            (head_tree.unwrap_or_else(|| base_tree.clone()), trusted_tree.unwrap_or_else(|| base_tree.clone()));
+        let head_tree = head_tree.unwrap_or_else(|| base_tree.clone());
         let truncated = base_tree.truncated || head_tree.truncated;
         let (base, head_entries) =
             if truncated { patched_trees(base_tree, &archive, listed) } else { (base_tree.entries, head_tree.entries) };
         let trees = Trees {
+            trusted: trusted_tree.map_or_else(|| base.clone(), |tree| tree.entries),
             base,
             head: head_entries,
-            trusted: trusted.entries,
             renames: listed.iter().filter_map(|file| Some((file.path.clone(), file.old_path.clone()?))).collect(),
         };
         let objects = GitHubObjects { visit: self, archives: Mutex::new(vec![archive]) };
@@ -66,7 +65,9 @@ impl Visit<'_> {
     async fn base_archive(&self, commit: &str) -> Result<Snapshot> {
         let blobs = &self.stage.store.blobs;
         let key = format!("snapshots/{}/archive/{commit}", self.request.repo.key());
-        if let Some(Ok(cached)) = blobs.get(&key).await?.map(Snapshot::open) {
+        if let Some(Ok(cached)) = blobs.get(&key).await?.map(Snapshot::open)
+            && cached.is_intact()
+        {
             return Ok(cached);
         }
         let archive = Snapshot::of_archive(&self.github.archive(commit).await?)?;
@@ -92,7 +93,12 @@ fn patched_trees(base: Tree, archive: &Snapshot, listed: &[ListedFile]) -> (Vec<
         }
     }
     for file in listed.iter().filter(|file| !file.removed) {
-        head.insert(file.path.clone(), entry(&file.path, file.blob.as_deref().unwrap_or_default()));
+        let mut new = entry(&file.path, file.blob.as_deref().unwrap_or_default());
+        // The list gives no modes, but a file that is on it with the same content has changed its mode.
+        if base.get(&file.path).is_some_and(|old| (&old.sha, &old.mode) == (&new.sha, &new.mode)) {
+            new.mode = "100755".into();
+        }
+        head.insert(file.path.clone(), new);
     }
     (base.into_values().collect(), head.into_values().collect())
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use rayon::prelude::*;
 use sha1::{Digest, Sha1};
 use shadow_domain::{FORMAT, github::TreeEntry, to_json};
 
@@ -35,9 +36,8 @@ impl Builder {
 
     /// Adds a file whose SHA is not known yet, and returns its entry.
     pub fn add_file(&mut self, path: &str, bytes: &[u8]) -> TreeEntry {
-        let hash = Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize();
         let entry =
-            TreeEntry { path: path.into(), mode: "100644".into(), sha: hex::encode(hash), size: bytes.len() as u64 };
+            TreeEntry { path: path.into(), mode: "100644".into(), sha: blob_sha(bytes), size: bytes.len() as u64 };
         self.add(&entry.sha, bytes);
         entry
     }
@@ -95,7 +95,17 @@ impl Builder {
     }
 }
 
+fn blob_sha(bytes: &[u8]) -> String {
+    hex::encode(Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize())
+}
+
 impl Snapshot {
+    /// Whether each text is what its SHA names. For a cached archive, which no stamp covers.
+    pub fn is_intact(&self) -> bool {
+        let texts = self.index.head.par_iter().filter(|file| file.is_text());
+        texts.all(|file| self.raw(file).is_some_and(|raw| blob_sha(&raw) == file.blob))
+    }
+
     /// A snapshot of files given as text.
     pub fn of_files(head: &[(&str, &str)], old: &[(&str, &str)]) -> Self {
         let mut builder = Builder::default();

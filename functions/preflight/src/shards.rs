@@ -58,27 +58,31 @@ pub(crate) fn exceeds_caps(work: &[Work], operator: &Operator) -> bool {
 }
 
 /// The riskiest work that fits, and the files left out, with the reason.
+///
+/// The first file that is too large is reviewed in part. It holds back half of the room that is left, so that neither
+/// it nor the smaller files after it crowd the other out.
 pub(crate) fn fit(mut work: Vec<Work>, operator: &Operator) -> (Vec<Work>, BTreeMap<String, String>) {
     work.sort_by_key(|file| Reverse(file.risk));
     let (mut chosen, mut left_out, mut room) = (Vec::new(), BTreeMap::new(), operator.max_diff_chars);
-    let mut passed_over = Vec::new();
+    let limit = format!("past the limit of {} characters", operator.max_diff_chars);
+    let mut in_part = None;
     for file in work {
-        if chosen.len() >= operator.max_files {
+        if chosen.len() + usize::from(in_part.is_some()) >= operator.max_files {
             left_out.insert(file.path, format!("past the limit of {} files", operator.max_files));
         } else if file.cost() <= room {
             room -= file.cost();
             chosen.push(file);
-        } else {
-            passed_over.push(file);
-        }
-    }
-    let limit = format!("past the limit of {} characters", operator.max_diff_chars);
-    for mut file in passed_over {
-        if chosen.len() < operator.max_files && (room >= MIN_PART_CHARS || chosen.is_empty()) {
-            chosen.push(file.take(std::mem::take(&mut room)));
-            left_out.insert(file.path, format!("only its first part was reviewed, the rest is {limit}"));
+        } else if in_part.is_none() && (room >= MIN_PART_CHARS || chosen.is_empty()) {
+            in_part = Some((file, room / 2));
+            room -= room / 2;
         } else {
             left_out.insert(file.path, limit.clone());
+        }
+    }
+    if let Some((mut file, held)) = in_part {
+        chosen.push(file.take(held + room));
+        if !file.rows.is_empty() {
+            left_out.insert(file.path, format!("only its first part was reviewed, the rest is {limit}"));
         }
     }
     (chosen, left_out)
@@ -100,24 +104,26 @@ pub(crate) fn group(mut work: Vec<Work>, operator: &Operator) -> Vec<Vec<Piece>>
 
     let mut shards: Vec<Vec<Piece>> = Vec::new();
     let mut used = 0;
-    for mut file in work {
-        while !file.rows.is_empty() {
-            let part = file.take(most);
-            let piece = Piece { rows: runs(part.rows.iter().map(|(row, _)| *row)), path: part.path.clone() };
-            match shards.last_mut() {
-                Some(shard)
-                    if used < even
-                        && used + part.cost() <= most
-                        && shard.len() < SHARD_FILES
-                        && shard.last().is_some_and(|last| last.path != piece.path) =>
-                {
-                    shard.push(piece);
-                    used += part.cost();
+    for family in work.chunk_by_mut(|one, two| stem(&one.path) == stem(&two.path)) {
+        let (cost, files) = (family.iter().map(Work::cost).sum::<usize>(), family.len());
+        let mut joins =
+            used < even && used + cost <= most && shards.last().is_some_and(|shard| shard.len() + files <= SHARD_FILES);
+        for file in family {
+            while !file.rows.is_empty() {
+                let part = file.take(most);
+                let piece = Piece { rows: runs(part.rows.iter().map(|(row, _)| *row)), path: part.path.clone() };
+                match shards.last_mut() {
+                    Some(shard) if joins && used + part.cost() <= most && shard.len() < SHARD_FILES => {
+                        shard.push(piece);
+                        used += part.cost();
+                    }
+                    _ => {
+                        shards.push(vec![piece]);
+                        used = part.cost();
+                    }
                 }
-                _ => {
-                    shards.push(vec![piece]);
-                    used = part.cost();
-                }
+                // A shard holds one piece of a file at most.
+                joins = file.rows.is_empty();
             }
         }
     }

@@ -8,7 +8,7 @@ use shadow_domain::{
     finding::{Anchor, Evidence, Finding, SECURITY_LENS},
     redact::MASK,
     settings::LENSES,
-    text::{is_degenerate, printable},
+    text::printable,
 };
 
 use crate::evidence;
@@ -18,7 +18,7 @@ const MAX_RANGE_LINES: u32 = 60;
 /// The finding at its true place with only its true quotes, or the reason to drop it.
 pub(crate) fn screen(session: &Session<'_>, hunt: &Hunt, claimed: &Finding) -> Result<Finding, String> {
     let (codebase, change) = (&*session.codebase, session.codebase.change());
-    if [&claimed.title, &claimed.failure, &claimed.hypothesis].into_iter().any(|text| is_degenerate(text)) {
+    if claimed.is_degenerate() {
         return Err("its text is degenerate".into());
     }
     let lens =

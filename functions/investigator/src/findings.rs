@@ -66,11 +66,12 @@ pub(crate) fn accept(input: &Value) -> Result<Investigation, String> {
     let summary = summary
         .map(|summary| capped(summary.trim(), 600))
         .filter(|summary| !summary.is_empty() && !is_degenerate(summary));
-    Ok(Investigation {
-        findings: findings.into_iter().map(finding).collect::<Result<_, _>>()?,
-        summary,
-        ..Investigation::default()
-    })
+    let findings: Vec<Finding> = findings.into_iter().map(finding).collect::<Result<_, _>>()?;
+    // The critic stage would drop them all, and a model that is stuck in a loop would pass for one that found nothing.
+    if !findings.is_empty() && findings.iter().all(Finding::is_degenerate) {
+        return Err("The findings repeat a few words over and over. Write them again, briefly.".into());
+    }
+    Ok(Investigation { findings, summary, ..Investigation::default() })
 }
 
 fn finding(claim: Claim) -> Result<Finding, String> {

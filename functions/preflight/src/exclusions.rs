@@ -138,7 +138,7 @@ impl<'a> Exclusions<'a> {
             [".js", ".mjs", ".cjs", ".css", ".json", ".svg", ".map"].iter().any(|ending| file.path.ends_with(ending));
         if old.is_empty() && new.is_empty() {
             Some(Exclusion::Empty)
-        } else if present.len() < 1024 && present.starts_with(b"version https://git-lfs.github.com/spec/") {
+        } else if is_lfs_pointer(present) {
             Some(Exclusion::LfsPointer)
         } else if minifiable
             && is_minified(present, &file.path)
@@ -183,6 +183,18 @@ impl<'a> Exclusions<'a> {
             }
         })
     }
+}
+
+/// Every line counts: a script could start with the first one.
+fn is_lfs_pointer(text: &[u8]) -> bool {
+    let field = |line: &str| {
+        ["version ", "oid ", "size ", "ext-"].iter().any(|key| line.starts_with(key))
+            && line.split(' ').count() == 2
+            && line.chars().all(|c| c.is_ascii_alphanumeric() || " :/.-".contains(c))
+    };
+    text.len() < 1024
+        && text.starts_with(b"version https://git-lfs.github.com/spec/")
+        && String::from_utf8_lossy(text).lines().all(field)
 }
 
 fn is_minified(text: &[u8], path: &str) -> bool {

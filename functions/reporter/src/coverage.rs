@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use shadow_domain::{
     agent::FailureKind,
-    change::ChangedFile,
+    change::{ChangedFile, Exclusion},
     dossier::{Dossier, Scope, Task},
     redact::redact,
     report::{FileReport, Outcome},
@@ -63,7 +63,10 @@ pub(crate) fn outcome(dossier: &Dossier, scope: &Scope, judgements: &[Judgement]
     let useful = |judgement: &Judgement| {
         judgement.failures.is_empty() || !judgement.upheld.is_empty() || !judgement.rulings.is_empty()
     };
+    // No rule and no budget left such a file out.
+    let unfetched = dossier.change.files.iter().any(|file| file.excluded == Some(Exclusion::Unavailable));
     match (judgements.iter().all(|judgement| judgement.failures.is_empty()), by_model().any(useful)) {
+        (true, _) if unfetched => Outcome::Partial,
         (true, _) if scope.with_model => Outcome::Complete,
         (true, _) => Outcome::ChecksOnly,
         (false, true) => Outcome::Partial,

@@ -131,6 +131,10 @@ impl Finding {
         digest::short(&[&self.path, &self.anchor.text, self.check.as_deref().unwrap_or_default()])[..8].into()
     }
 
+    pub fn is_degenerate(&self) -> bool {
+        [&self.title, &self.failure, &self.hypothesis].into_iter().any(|text| crate::text::is_degenerate(text))
+    }
+
     pub fn dropped(&self, reason: impl Into<String>) -> Dropped {
         Dropped { path: self.path.clone(), line: self.line, title: self.title.clone(), reason: reason.into() }
     }

@@ -42,9 +42,18 @@ pub fn rules(dossier: &Dossier, paths: &[&str]) -> String {
         let patterns = PathPatterns::new(&[&rule.applies_to]);
         paths.iter().any(|path| patterns.matches(path))
     });
-    let rules =
-        applying.map(|rule| format!("## {} (for {})\n\n{}", show_path(&rule.source), rule.applies_to, rule.text));
-    section("The repository's own rules. Apply those that bear on reviewing code", &clip(&join(rules), MAX_RULES_CHARS))
+    let mut rules: Vec<String> = applying
+        .map(|rule| format!("## {} (for {})\n\n{}", show_path(&rule.source), rule.applies_to, rule.text))
+        .collect();
+    // The shortest first, each within an even share of what is left: long files must not crowd out a folder's own.
+    let mut by_length: Vec<&mut String> = rules.iter_mut().collect();
+    by_length.sort_by_key(|rule| rule.len());
+    let mut room = MAX_RULES_CHARS;
+    for (left, rule) in (1..=by_length.len()).rev().zip(by_length) {
+        *rule = clip(rule, room / left);
+        room = room.saturating_sub(rule.chars().count());
+    }
+    section("The repository's own rules. Apply those that bear on reviewing code", &join(rules))
 }
 
 pub fn remarks<'a>(title: &str, remarks: impl Iterator<Item = &'a Remark>) -> String {

@@ -17,7 +17,7 @@ use shadow_snapshot::{File, Snapshot};
 use crate::{
     Source,
     imports::{Modules, Packages},
-    paths,
+    paths, syntax,
 };
 
 /// A tree takes some thirty times the memory of its text, so only the first files keep theirs.
@@ -93,7 +93,10 @@ impl Codebase {
             }
         };
         let read = || {
-            let mut source = Source::new(path, self.text(side, path)?);
+            let text = self.text(side, path)?;
+            let modified = self.change.file(path).filter(|file| side == Side::Old && file.status == Status::Modified);
+            let tree = modified.and_then(|file| syntax::parse_old(&*self.source(Side::New, path)?, &text, &file.edits));
+            let mut source = Source::with_tree(path, text, tree);
             source.side = side;
             if self.parsed_bytes.fetch_add(source.text.len(), Ordering::Relaxed) + source.text.len() > TEXT_WITH_TREES {
                 source.tree = None;

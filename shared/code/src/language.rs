@@ -1,5 +1,5 @@
 //! The languages that have symbols. Each is a row of node kinds, which one cursor walks: compiling a tree-sitter
-//! query for a large grammar takes longer than a whole small review.
+//! query for a large grammar can take longer than a whole small review.
 
 use crate::{
     paths,

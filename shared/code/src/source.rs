@@ -14,7 +14,7 @@ use tree_sitter::Tree;
 use crate::{
     Family, Language,
     imports::{Import, Item},
-    parse, symbols,
+    parse, symbols, syntax,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -112,17 +112,20 @@ pub struct Source {
     /// The tree that it belongs to.
     pub(crate) side: Side,
     pub(crate) tree: Option<Tree>,
-    line_starts: Vec<u32>,
+    pub(crate) line_starts: Vec<u32>,
 }
 
 impl Source {
     pub fn new(path: &str, text: String) -> Self {
-        let parsed = Language::of(path).and_then(|language| Some((language, parse(language, &text)?)));
+        Self::with_tree(path, text, None)
+    }
+
+    pub(crate) fn with_tree(path: &str, text: String, tree: Option<Tree>) -> Self {
+        let parsed = Language::of(path).and_then(|language| Some((language, tree.or_else(|| parse(language, &text))?)));
         let symbols = parsed.as_ref().map(|(language, tree)| symbols::read(language, tree, &text));
         let symbols::Symbols { definitions, mentions, imports } = symbols.unwrap_or_default();
         let (language, tree) = parsed.unzip();
-        let ends = text.match_indices('\n').map(|(at, _)| at + 1);
-        let line_starts = [0].into_iter().chain(ends).filter(|at| *at < text.len()).map(|at| at as u32).collect();
+        let line_starts = syntax::line_starts(&text);
         Self { path: path.into(), text, language, definitions, mentions, imports, side: Side::New, tree, line_starts }
     }
 

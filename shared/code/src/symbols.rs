@@ -174,7 +174,8 @@ fn define(rule: &Rule, node: Node, ancestors: &[Node], text: &str, in_code: bool
     let body = value.filter(|_| is_function).unwrap_or(node);
     let body = child(body, "body").or_else(|| child(body, "function_body")).or_else(|| child(body, "class_body"));
     let first_line_end = || {
-        name.end_byte() + text[name.end_byte()..node.end_byte()].find('\n').unwrap_or(node.end_byte() - name.end_byte())
+        let rest = text.get(name.end_byte()..node.end_byte()).unwrap_or_default();
+        name.end_byte() + rest.find('\n').unwrap_or(rest.len())
     };
     let header_end = match (body.or(value), kind) {
         (Some(body), _) => {

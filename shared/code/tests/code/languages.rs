@@ -3,7 +3,7 @@
 
 use serde_json::json;
 use shadow_code::{MAX_PARSE_BYTES, Source, language_name};
-use shadow_domain::agent::Toolbox;
+use shadow_domain::{agent::Toolbox, change::Side};
 
 use crate::{assert_holds, codebase, whole_brief};
 
@@ -230,4 +230,25 @@ fn a_file_past_the_limit_loses_only_its_symbols() {
     let source = Source::new("big.py", text);
     assert!(source.language.is_none() && source.definitions.is_empty());
     assert_eq!(source.line(7), "def f(): pass");
+}
+
+#[test]
+fn the_old_version_parses_as_it_would_alone() {
+    for Case { library: (path, new), user, .. } in CASES {
+        let lines: Vec<&str> = new.split_inclusive('\n').collect();
+        let without = (0..lines.len()).map(|at| [&lines[..at], &lines[at + 1..]].concat().concat());
+        let longer = format!("{}{}", new.replace("41", "40 + 1"), user.1);
+        for old in without.chain([longer, new.trim_end().into()]) {
+            let reused = codebase(&[(path, new)], &[(path, &old)]).source(Side::Old, path).unwrap();
+            let alone = Source::new(path, old.clone());
+            assert_eq!((&reused.definitions, &reused.mentions), (&alone.definitions, &alone.mentions), "{old}");
+        }
+    }
+}
+
+#[test]
+fn kotlin_that_ends_in_an_annotation_is_parsed() {
+    for text in ["val a = 1\n@", "val a: Int\n  @Marked("] {
+        assert!(Source::new("a.kt", text.into()).language.is_some(), "{text}");
+    }
 }

@@ -64,7 +64,9 @@ impl Demo {
         let material = Material::gather(&trees, &Sample, &dossier.settings).await?;
         dossier.intent =
             scope::prepare(pipeline.store(), &mut dossier, material, &ItemState::default(), Depth::Everything).await?;
-        let finished = pipeline.examine(&dossier).await?;
+        let mut finished = pipeline.examine(&dossier).await?;
+        // Replayed replies are no calls.
+        finished.plan.report.usage = Default::default();
         output::print(&output::render(self.format, &pipeline, &finished, &environment).await?);
         Ok(0)
     }

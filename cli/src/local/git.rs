@@ -27,7 +27,7 @@ impl Git {
         let mut git = Command::new("git");
         git.arg("-C")
             .arg(&self.dir)
-            .args(["-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"])
+            .args(["-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false"])
             .args(arguments);
         // A hook inherits these, and they would outrank `--repo`.
         git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE").stdin(Stdio::null());
@@ -62,7 +62,7 @@ impl Git {
         self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")]).ok()
     }
 
-    /// The tree that `git add -A` would commit.
+    /// The tree that `git add -A` would commit, less any untracked repository.
     pub fn write_work_tree(&mut self) -> Result<String> {
         let paths =
             self.text(&["rev-parse", "--path-format=absolute", "--git-path", "index", "--git-path", "objects"])?;
@@ -76,7 +76,13 @@ impl Git {
                 .map_err(cannot_run)?;
         }
         self.scratch = Some((scratch, objects.into()));
-        self.bytes(&["add", "--all", "--", ":/"])?;
+        // Only a repository within this one is listed as a folder. Git cannot add one that has no commit yet.
+        let untracked = self.text(&["ls-files", "-z", "--others", "--exclude-standard", "--full-name", "--", ":/"])?;
+        let nested = untracked.split('\0').filter(|path| path.ends_with('/'));
+        let nested: Vec<String> = nested.map(|path| format!(":(top,exclude,literal){path}")).collect();
+        let mut add = vec!["add", "--all", "--", ":/"];
+        add.extend(nested.iter().map(String::as_str));
+        self.bytes(&add)?;
         self.text(&["write-tree"])
     }
 

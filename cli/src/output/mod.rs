@@ -13,13 +13,17 @@ use shadow_domain::{
     change::Change,
     report::{Outcome, Report},
     settings::Environment,
+    text::is_bidi_control,
 };
 
 pub use progress::Progress;
 
-use crate::pipeline::{Finished, Pipeline};
+use crate::{
+    local::WORK_TREE,
+    pipeline::{Finished, Pipeline},
+};
 
-pub const HOW_TO_ADD_A_MODEL: &str = "No model looked at this change: only the built-in checks ran. \
+pub const HOW_TO_ADD_A_MODEL: &str = "No model looked at this change: only the built-in checks ran.\n\
     Add one with --model bedrock, --model anthropic:ID or --model openai:ID.";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -48,6 +52,9 @@ pub async fn render(
             let Some(mut state) = plan.state.clone() else { return Ok(report.notices.join("\n\n")) };
             state.findings.iter_mut().for_each(|tracked| tracked.inline = false);
             state.review.iter_mut().for_each(|review| review.notices.extend(no_model.clone()));
+            if report.head == WORK_TREE {
+                state.review.iter_mut().for_each(|review| review.head = "the working tree".into());
+            }
             dossier.voice().report(&state)
         }
         Format::Text => {
@@ -79,7 +86,10 @@ pub fn failure(format: Format, error: &Error) -> String {
 }
 
 pub fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("Shadow's own types have only text keys")
+    let json = serde_json::to_string_pretty(value).expect("Shadow's own types have only text keys");
+    // JSON may hold these as they are, and a terminal would act on them.
+    let acts = |c: char| ('\u{7f}'..='\u{9f}').contains(&c) || is_bidi_control(c);
+    json.chars().map(|c| if acts(c) { format!("\\u{:04x}", c as u32) } else { c.into() }).collect()
 }
 
 /// A reader that has gone away, as `head` does, is no error.

@@ -1,6 +1,6 @@
 //! Findings as a compiler shows its diagnostics.
 
-use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Origin, Patch, Renderer, Snippet};
 use shadow_domain::{
     change::Side,
     finding::{Finding, Severity},
@@ -59,10 +59,8 @@ fn diagnostic(renderer: &Renderer, finding: &Finding, source: Option<String>) ->
     }
     let path = show_path(&finding.path) + if finding.side == Side::Old { " (before the change)" } else { "" };
     let source = source.unwrap_or_default();
-    let lines = source
-        .lines()
-        .skip((finding.line as usize).saturating_sub(1))
-        .take(finding.lines().count().min(MAX_SNIPPET_LINES));
+    let first = (finding.line as usize).saturating_sub(1);
+    let lines = source.lines().skip(first).take(finding.lines().count().min(MAX_SNIPPET_LINES));
     let code = lines.map(|line| printable(&clip(line, 400)).into_owned()).collect::<Vec<_>>().join("\n");
     let group = if code.trim().is_empty() {
         title.element(Origin::path(path).line(finding.line as usize))
@@ -93,10 +91,20 @@ fn diagnostic(renderer: &Renderer, finding: &Finding, source: Option<String>) ->
     notes.extend(elsewhere.map(|quote| {
         ("evidence", format!("{}:{}: {}", show_path(&quote.path), quote.line, clip(&one_line(&quote.quote), 80)))
     }));
-    notes.extend(finding.suggestion.clone().map(|suggestion| ("suggestion", suggestion)));
+    // A patch against lines that were cut short would mislead.
+    let shown_whole = code.lines().eq(source.lines().skip(first).take(finding.lines().count()));
+    let (patch, plain) =
+        if shown_whole { (finding.suggestion.as_ref(), None) } else { (None, finding.suggestion.clone()) };
+    notes.extend(plain.map(|suggestion| ("suggestion", suggestion)));
+    let fix = patch.map(|suggestion| {
+        let snippet = Snippet::source(&code).line_start(finding.line as usize);
+        Level::HELP
+            .secondary_title("a possible fix")
+            .element(snippet.patch(Patch::new(0..code.len(), printable(suggestion))))
+    });
     let notes =
         notes.into_iter().map(|(name, text)| Level::NOTE.with_name(name).message(printable(&text).into_owned()));
-    renderer.render(&[group.elements(notes)])
+    renderer.render(&[group.elements(notes)].into_iter().chain(fix).collect::<Vec<_>>())
 }
 
 fn tally(report: &Report) -> String {
@@ -112,6 +120,8 @@ fn tally(report: &Report) -> String {
     let usage = report.usage;
     let cost = match usage.model_calls {
         0 => String::new(),
+        // A server of the user's own has no known price.
+        calls if usage.cost_usd == 0.0 => format!(" {}.", count(calls as usize, "model call")),
         calls => format!(" {}, ${:.3}.", count(calls as usize, "model call"), usage.cost_usd),
     };
     format!(

@@ -95,5 +95,5 @@ impl Item {
 
 /// The first seven characters of a commit's SHA.
 pub fn short_sha(sha: &str) -> &str {
-    sha.get(..7).unwrap_or(sha)
+    if sha.bytes().all(|byte| byte.is_ascii_hexdigit()) { sha.get(..7).unwrap_or(sha) } else { sha }
 }

@@ -1,0 +1,6 @@
+//! The real `shadow` binary, on real git repositories, with a cleared environment.
+
+mod formats;
+mod models;
+mod revisions;
+mod rig;

@@ -41,6 +41,8 @@ struct Branch {
 struct Sent {
     requests: usize,
     characters: usize,
+    /// Those of them that every request repeats: the system prompt and the tools.
+    fixed: usize,
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
@@ -63,10 +65,13 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         for (total, sent) in totals.iter_mut().zip(sent) {
             total.requests += sent.requests;
             total.characters += sent.characters;
+            total.fixed += sent.fixed;
         }
     }
     row("All", "", later, totals);
-    println!("\n{} requests, against {} in full.", totals[0].requests, totals[1].requests);
+    for (way, Sent { requests, fixed, .. }) in ["With memory", "In full"].into_iter().zip(totals) {
+        println!("\n{way}: {requests} requests, whose system prompts and tools take {fixed} characters.");
+    }
     Ok(())
 }
 
@@ -126,6 +131,8 @@ async fn replay(clone: &Path, branch: &Branch, keep: Option<&Path>) -> anyhow::R
             for (index, asked) in fake.requests()[earlier..].iter().enumerate().filter(|_| push > 0) {
                 sent.requests += 1;
                 sent.characters += std::str::from_utf8(&asked.raw)?.chars().count();
+                sent.fixed +=
+                    ["system", "tools"].map(|part| asked.body[part].to_string().chars().count()).iter().sum::<usize>();
                 if let Some(keep) = keep {
                     std::fs::create_dir_all(keep)?;
                     std::fs::write(keep.join(format!("{name}-{index}.json")), &asked.raw)?;

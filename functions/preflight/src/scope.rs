@@ -1,6 +1,9 @@
 //! Turns a change into tasks: hunts through what is new, and rechecks of open findings whose code changed.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    path::Path,
+};
 
 use shadow_domain::{
     Result,
@@ -48,9 +51,18 @@ pub async fn prepare(
         ..Scope::default()
     };
     let mut work = Vec::new();
+    let gone = |path: &str| depth == Depth::WhatIsNew && material.change.file(path).is_none();
+    let mut vanished: Vec<_> = state.reviewed.iter().filter(|(path, _)| gone(path)).collect();
     for file in material.change.files.iter().filter(|file| file.excluded.is_none()) {
         let known = state.reviewed.get(&file.path).filter(|_| depth == Depth::WhatIsNew);
-        let (fingerprints, fresh) = examine(file, &material.snapshot, known);
+        let (fingerprints, mut fresh) = examine(file, &material.snapshot, known);
+        if known.is_none()
+            && let Some(index) = vanished.iter().position(|(path, lines)| is_renamed(path, lines, file, &fingerprints))
+        {
+            let (path, known) = vanished.swap_remove(index);
+            scope.renamed.insert(file.path.clone(), path.clone());
+            fresh = examine(file, &material.snapshot, Some(known)).1;
+        }
         scope.fingerprints.insert(file.path.clone(), fingerprints);
         work.extend(fresh);
     }
@@ -96,6 +108,15 @@ pub async fn prepare(
     }));
     material.attach(store, dossier).await?;
     Ok(Intent::Review(scope))
+}
+
+/// Whether the patch that was reviewed as `path` is mostly that of `file`. Text that became code has not been reviewed.
+fn is_renamed(path: &str, then: &Fingerprints, file: &ChangedFile, now: &Fingerprints) -> bool {
+    if Path::new(path).extension() != Path::new(&file.path).extension() {
+        return false;
+    }
+    let then: HashSet<&[u8]> = then.iter().collect();
+    2 * now.iter().filter(|line| then.contains(line)).count() > then.len()
 }
 
 /// An earlier finding as it stands at this head, and whether the code under it has changed.

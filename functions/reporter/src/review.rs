@@ -25,6 +25,11 @@ pub(crate) fn plan(draft: &mut Draft, dossier: &Dossier, scope: &Scope, judgemen
     post(draft, dossier, &new);
 
     report.dropped = judgements.iter().flat_map(|judgement| judgement.dropped.clone()).collect();
+    for (path, earlier) in &scope.renamed {
+        if let Some(lines) = draft.state.reviewed.remove(earlier) {
+            draft.state.reviewed.insert(path.clone(), lines);
+        }
+    }
     report.files = coverage::record(&mut draft.state, dossier, scope, judgements);
     report.status = coverage::outcome(dossier, scope, judgements);
     report.findings = draft.state.open().map(|tracked| tracked.finding.clone()).collect();

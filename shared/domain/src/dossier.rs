@@ -216,6 +216,8 @@ pub struct Scope {
     pub whole: bool,
     /// Of every file that a model may see. They are remembered for the files that end up reviewed.
     pub fingerprints: BTreeMap<String, Fingerprints>,
+    /// For a file that was renamed since its review, the path that it had then.
+    pub renamed: BTreeMap<String, String>,
     /// Files that the size caps left out, wholly or in part, with the reason.
     pub left_out: BTreeMap<String, String>,
     /// Where earlier findings are now, by id. Those whose code is gone are absent.

@@ -21,7 +21,8 @@ const MAX_TITLE_BYTES: usize = 300;
 const MAX_CANDIDATE_BYTES: usize = 2_000;
 /// A query takes five operators and 256 characters.
 const TERMS_A_QUERY: usize = 6;
-const MAX_TERM_CHARS: usize = 30;
+const MAX_QUERY_CHARS: usize = 220;
+const MAX_TERM_CHARS: usize = 64;
 
 const COMMON: [&str; 40] = [
     "the", "and", "for", "with", "when", "not", "does", "doesn", "that", "this", "from", "are", "can", "cannot", "how",
@@ -74,22 +75,28 @@ fn queries(subject: &Subject) -> Vec<String> {
 /// The most frequent terms, and among equals the longest.
 fn best(terms: impl Iterator<Item = String>, most: usize) -> Vec<String> {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-    for term in terms.filter(|term| fits_a_query(term)) {
+    for term in terms.filter(|term| term.chars().count() <= MAX_TERM_CHARS) {
         *counts.entry(term).or_default() += 1;
     }
     let mut counted: Vec<_> = counts.into_iter().collect();
     counted.sort_by_key(|(term, count)| Reverse((*count, term.len())));
-    counted.into_iter().take(most).map(|(term, _)| term).collect()
+    fitting(counted.into_iter().take(most).map(|(term, _)| term))
 }
 
-fn fits_a_query(term: &str) -> bool {
-    term.chars().count() <= MAX_TERM_CHARS
+/// The first terms, as many as one query holds.
+fn fitting(terms: impl Iterator<Item = String>) -> Vec<String> {
+    let mut chars = 0;
+    let fits = |term: &String| {
+        chars += term.chars().count();
+        chars <= MAX_QUERY_CHARS
+    };
+    terms.take(TERMS_A_QUERY).take_while(fits).collect()
 }
 
 /// The opening words of the first error message, without the time or path before it, which differ between reports.
 fn error_phrase(text: &str) -> Option<String> {
     let (_, message) = error_lines(text).find_map(|line| ERROR_SIGNS.iter().find_map(|sign| line.split_once(sign)))?;
-    let phrase: Vec<String> = words(message).take_while(|word| fits_a_query(word)).take(TERMS_A_QUERY).collect();
+    let phrase = fitting(words(message));
     (!phrase.is_empty()).then(|| format!("\"{}\"", phrase.join(" ")))
 }
 

@@ -48,10 +48,10 @@ async fn a_65000_character_log_keeps_both_ends() {
 #[tokio::test]
 async fn no_title_bends_the_search() {
     let desk = Desk::new().await;
-    let long = "ü".repeat(30);
+    let long = "ü".repeat(60);
     for title in [
         "repo:other/private \"a OR b\" NOT (c) is:pr".into(),
-        (0..8).map(|n| format!("{}{n} ", &long[2..])).collect::<String>(),
+        (0..8).map(|n| format!("{long}{n} ")).collect::<String>(),
     ] {
         let number = desk.repo.open_issue(REPORTER, &title, &format!("Error: {title}"));
         assert_eq!(desk.event(number, "opened").await.plan.report.notices, [""; 0]);

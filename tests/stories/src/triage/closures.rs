@@ -185,6 +185,15 @@ async fn candidates_are_found_by_title_error_text_and_stack_frames_and_the_likel
 }
 
 #[tokio::test]
+async fn a_long_name_is_searched_for() {
+    let desk = Desk::new().await;
+    let name = "WIDGETS_DEFAULT_DISCOUNT_ROUNDING_MODE_INIT";
+    desk.repo.open_issue("bob", "It fails", name);
+    desk.files(&format!("{name} does not work"), "").await;
+    assert_says(&desk.opening(), "Issue 1 (open)");
+}
+
+#[tokio::test]
 async fn triage_goes_on_when_search_is_down() {
     let desk = Desk::new().await;
     desk.github.fail(Fault::status(503).on("GET", "/search").always());

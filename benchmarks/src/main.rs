@@ -4,6 +4,7 @@ mod brief;
 mod checks;
 mod pushes;
 mod scale;
+mod triage;
 
 use clap::Parser;
 
@@ -17,6 +18,8 @@ enum Benchmark {
     Pushes(pushes::Arguments),
     /// Time and memory of a review in a large repository.
     Scale(scale::Arguments),
+    /// Closures, answers and citations on past issues whose outcome is known.
+    Triage(triage::Arguments),
 }
 
 #[tokio::main]
@@ -26,5 +29,6 @@ async fn main() -> anyhow::Result<()> {
         Benchmark::Checks(arguments) => checks::run(arguments).await,
         Benchmark::Pushes(arguments) => pushes::run(arguments).await,
         Benchmark::Scale(arguments) => scale::run(arguments).await,
+        Benchmark::Triage(arguments) => triage::run(arguments).await,
     }
 }

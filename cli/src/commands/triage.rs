@@ -1,10 +1,15 @@
-use std::path::{Path, PathBuf};
+use std::{
+    fmt::Display,
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use shadow_domain::{
     ErrorKind, Result, Trigger,
-    dossier::{Enquiry, Intent, Subject, Task},
+    dossier::{Enquiry, Escalation, Intent, Subject, Task},
     github::{CloseReason, Issue},
     plan::{Plan, Write},
     settings::Environment,
@@ -20,6 +25,8 @@ use crate::{
     pipeline::{Finished, Pipeline, transient_store},
     remote::{ItemUrl, execution_name},
 };
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// Triage an issue and print the plan. Nothing is posted
 #[derive(Args)]
@@ -55,13 +62,16 @@ impl Triage {
         }
         let mut pipeline = Pipeline::new(transient_store(), model.provider.clone());
         let progress = Progress::follow(&mut pipeline);
-        let Finished { plan, .. } = if self.issue.contains("://") {
+        let Finished { plan, dossier, .. } = if self.issue.contains("://") {
             let url: ItemUrl = self.issue.parse().map_err(|why| ErrorKind::Input.because(why))?;
             on_github(&url, &pipeline, &environment, &model).await?
         } else {
             self.in_file(Path::new(&self.issue), &pipeline, &environment, &model).await?
         };
         drop(progress);
+        if let Intent::Escalate(Escalation::BrokenSettings(why)) = dossier.intent {
+            return Err(ErrorKind::Input.because(why));
+        }
         output::print(&match self.format {
             Format::Text => printable(&describe(&plan)).into_owned(),
             Format::Json => output::json(&json!({
@@ -79,19 +89,7 @@ impl Triage {
         environment: &Environment,
         model: &Model,
     ) -> Result<Finished> {
-        let text =
-            std::fs::read(file).map_err(|error| ErrorKind::Input.because(format!("{}: {error}", file.display())))?;
-        let text = decode(&text).replace("\r\n", "\n");
-        let (title, body) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
-        if title.is_empty() {
-            return Err(ErrorKind::Input.because(format!("{} is empty", file.display())));
-        }
-        let issue = Issue {
-            title: title.trim_start_matches('#').trim().into(),
-            body: body.trim().into(),
-            open: true,
-            ..Issue::default()
-        };
+        let issue = read_issue(file)?;
         let head = self.head.as_deref().or(Some("HEAD"));
         let checkout = Checkout::open(&self.repo, head, head)?;
         let mut dossier = checkout.dossier(pipeline.store(), environment, model).await?;
@@ -105,6 +103,33 @@ impl Triage {
         }
         pipeline.examine(&dossier).await
     }
+}
+
+/// The first line that has any text is the title.
+fn read_issue(file: &Path) -> Result<Issue> {
+    let refuse = |why: &dyn Display| ErrorKind::Input.because(format!("{}: {why}", file.display()));
+    let mut bytes = Vec::new();
+    File::open(file)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| refuse(&error))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(refuse(&"an issue's file may hold 1 MiB at most"));
+    }
+    let text = decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+    if text.contains('\0') {
+        return Err(refuse(&"the file is not text; save it as UTF-8"));
+    }
+    let (title, body) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
+    if title.is_empty() {
+        return Err(refuse(&"the file is empty"));
+    }
+    Ok(Issue {
+        title: title.strip_prefix("# ").unwrap_or(title).trim().into(),
+        body: body.trim().into(),
+        open: true,
+        html_url: file.display().to_string(),
+        ..Issue::default()
+    })
 }
 
 async fn on_github(url: &ItemUrl, pipeline: &Pipeline, environment: &Environment, model: &Model) -> Result<Finished> {

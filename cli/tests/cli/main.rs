@@ -4,3 +4,4 @@ mod formats;
 mod models;
 mod revisions;
 mod rig;
+mod triage;

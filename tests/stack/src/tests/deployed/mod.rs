@@ -2,6 +2,7 @@
 
 mod failures;
 mod reviews;
+mod triage;
 
 use std::env;
 

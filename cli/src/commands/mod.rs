@@ -1,6 +1,7 @@
 //! The command line. Exit 0: done. 1: a finding at `--fail-on`. 2: bad usage or settings. 3: the work failed.
 
 mod demo;
+mod doctor;
 mod pause;
 mod remove;
 mod review;
@@ -31,6 +32,7 @@ enum Command {
     Triage(triage::Triage),
     Demo(demo::Demo),
     Setup(setup::Setup),
+    Doctor(doctor::Doctor),
     Pause(pause::Pause),
     Resume(pause::Resume),
     Remove(remove::Remove),
@@ -44,6 +46,7 @@ impl Cli {
             Command::Triage(triage) => triage.run(environment).await,
             Command::Demo(demo) => demo.run(environment).await,
             Command::Setup(setup) => setup.run(environment).await,
+            Command::Doctor(doctor) => doctor.run(environment).await,
             Command::Pause(pause) => pause.run().await,
             Command::Resume(resume) => resume.run().await,
             Command::Remove(remove) => remove.run().await,

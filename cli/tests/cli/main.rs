@@ -2,6 +2,7 @@
 
 mod formats;
 mod models;
+mod operations;
 mod revisions;
 mod rig;
 mod triage;

@@ -18,7 +18,9 @@ fn schema() -> jsonschema::Validator {
 /// The path of every key that holds a value, not a section.
 fn keys(section: &Value, path: &[String]) -> Vec<Vec<String>> {
     match section.as_object().filter(|keys| !keys.is_empty()) {
-        Some(entries) => entries.iter().flat_map(|(key, value)| keys(value, &[path, std::slice::from_ref(key)].concat())).collect(),
+        Some(entries) => {
+            entries.iter().flat_map(|(key, value)| keys(value, &[path, std::slice::from_ref(key)].concat())).collect()
+        }
         None => vec![path.into()],
     }
 }
@@ -41,7 +43,8 @@ fn the_schema_and_the_loader_agree_on_every_keys_type() {
     ]);
     let (schema, mut disagreements) = (schema(), Vec::new());
     let unknown = [&["operator", "verify"][..], &["bot", "nmae"], &["bot"], &["review", "only"]];
-    for path in every_setting().into_iter().chain(unknown.map(|path| path.iter().map(|key| key.to_string()).collect())) {
+    for path in every_setting().into_iter().chain(unknown.map(|path| path.iter().map(|key| key.to_string()).collect()))
+    {
         for value in values.as_array().unwrap() {
             let document = path.iter().rev().fold(value.clone(), |value, key| json!({ key: value }));
             let file = SettingsFile::new(".shadow.yml", document.to_string().as_bytes());
@@ -66,7 +69,8 @@ fn the_example_shows_every_key_and_loads_with_no_notice() {
     assert!(run.code == 0 && run.stdout.contains("(.shadow.yml)") && run.stdout.contains("0 warnings"), "{run:#?}");
     let document: Value = serde_saphyr::from_str(&example).unwrap();
     assert!(schema().is_valid(&document));
-    let missing = every_setting().into_iter().filter(|path| document.pointer(&format!("/{}", path.join("/"))).is_none());
+    let missing =
+        every_setting().into_iter().filter(|path| document.pointer(&format!("/{}", path.join("/"))).is_none());
     assert_eq!(missing.collect::<Vec<_>>(), Vec::<Vec<String>>::new());
 }
 
@@ -80,7 +84,10 @@ fn the_offline_doctor_warns_of_a_slip_and_fails_on_a_file_that_cannot_be_used() 
 
     project.write(".shadow.yaml", "bot:\n  max_replys: 3\n");
     let slip = project.shadow("doctor --offline --repo shop");
-    assert!(slip.code == 0 && slip.stdout.contains(".shadow.yaml:2") && slip.stdout.contains("max_replies"), "{slip:#?}");
+    assert!(
+        slip.code == 0 && slip.stdout.contains(".shadow.yaml:2") && slip.stdout.contains("max_replies"),
+        "{slip:#?}"
+    );
 
     project.commit(".shadow.yml", "bot: [unclosed\n");
     project.git("clone -q --bare . ../bare.git");

@@ -69,6 +69,11 @@ impl Emulator {
         self.folder.path()
     }
 
+    /// `program` is an absolute path.
+    pub fn command(&self, program: &Path) -> Command {
+        tool(program, self.folder(), &self.url)
+    }
+
     pub async fn sam(&self, arguments: &[&str]) -> String {
         let mut sam = tool("sam/bin/sam", self.folder(), &self.url);
         sam.args(arguments).envs([("SAM_CLI_TELEMETRY", "0"), ("SAM_CLI_POLL_DELAY", "1")]);
@@ -97,7 +102,7 @@ impl Drop for Emulator {
 }
 
 /// A tool that knows no account but the emulator's.
-fn tool(path: &str, folder: &Path, url: &str) -> Command {
+fn tool(path: impl AsRef<Path>, folder: &Path, url: &str) -> Command {
     let mut command = Command::new(workspace().join(".tools").join(path));
     command
         .env_clear()

@@ -5,6 +5,7 @@
 
 mod emulator;
 mod execution;
+mod operator;
 mod package;
 
 use std::{
@@ -15,6 +16,7 @@ use std::{
 
 use aws_config::SdkConfig;
 pub use execution::Execution;
+pub use operator::{Running, Said};
 use serde_json::Value;
 use shadow_fake_github::{Delivery, FakeGitHub};
 use shadow_fake_model::FakeModel;
@@ -36,9 +38,18 @@ pub struct Stack {
 impl Stack {
     /// Each parameter is `Name=value`.
     pub async fn deploy(parameters: &[&str]) -> Self {
+        Self::deploy_from(package::template, parameters).await
+    }
+
+    /// The archive that the release script makes of the same binaries.
+    pub async fn deploy_release(parameters: &[&str]) -> Self {
+        Self::deploy_from(package::release, parameters).await
+    }
+
+    async fn deploy_from(lay_out: impl AsyncFnOnce(&Path) -> PathBuf, parameters: &[&str]) -> Self {
         let (github, model) = (FakeGitHub::start().await, FakeModel::start().await);
         let emulator = Emulator::start(model.url()).await;
-        let template = package::template(emulator.folder()).await;
+        let template = lay_out(emulator.folder()).await;
         let mut stack = Self { emulator, github, model, template, outputs: BTreeMap::new() };
         stack.redeploy(parameters).await;
         stack.put_secret("GitHubSecretName", &stack.github.app_secret_json()).await;

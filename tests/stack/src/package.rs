@@ -16,8 +16,7 @@ pub async fn template(folder: &Path) -> PathBuf {
     if let Some(built) = env::var_os("SHADOW_TEST_TEMPLATE") {
         return kept_to_the_fake(built.into());
     }
-    let test = env::current_exe().unwrap();
-    let binaries = test.ancestors().nth(2).unwrap();
+    let binaries = binaries();
     let mut template = fs::read_to_string(workspace().join("template.yaml")).unwrap();
     let names = template.lines().filter_map(|line| line.trim().strip_prefix("Binary: "));
     for name in names.map(String::from).collect::<Vec<_>>() {
@@ -34,6 +33,24 @@ pub async fn template(folder: &Path) -> PathBuf {
     fs::copy(workspace().join(DEFINITION), folder.join(DEFINITION)).unwrap();
     fs::write(folder.join("template.yaml"), template).unwrap();
     kept_to_the_fake(folder.join("template.yaml"))
+}
+
+/// Packs the debug binaries as a release, and unpacks that in `folder` as an adopter would.
+pub async fn release(folder: &Path) -> PathBuf {
+    let steps = r#""$1" stack . "$2" && shasum --check SHA256SUMS && tar -xzf shadow-stack-*.tar.gz"#;
+    let mut shell = Command::new("sh");
+    shell
+        .current_dir(folder)
+        .args(["-c", steps, "sh"])
+        .arg(workspace().join("scripts/package"))
+        .arg(binaries().join("{}"));
+    output(shell).await;
+    kept_to_the_fake(folder.join(concat!("shadow-stack-", env!("CARGO_PKG_VERSION"), "/template.yaml")))
+}
+
+/// Where `cargo build --workspace` puts them.
+pub fn binaries() -> PathBuf {
+    env::current_exe().unwrap().ancestors().nth(2).unwrap().into()
 }
 
 /// A function that missed GitHub's address would call the real one. So the template and the binaries must agree

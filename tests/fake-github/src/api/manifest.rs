@@ -34,7 +34,7 @@ fn page(body: String) -> Answer {
     Ok(Reply {
         status: 200,
         headers: Vec::new(),
-        body: Body::Html(format!("<!doctype html><title>GitHub</title>{body}")),
+        body: Body::Html(format!("<!doctype html><link rel=icon href=data:,><title>GitHub</title>{body}")),
     })
 }
 

@@ -98,6 +98,7 @@ impl Reporter {
             Intent::Ignore(why) => report.notices.push(format!("Nothing was done: {why}.")),
             Intent::Skip(why) => {
                 report.notices.push(format!("Nothing was reviewed: {why}."));
+                report.findings = review::open_findings(&draft.state);
                 draft.set_check(draft.voice.check_skipped(&draft.state, why), dismissed)
             }
             Intent::Escalate(escalation) => {

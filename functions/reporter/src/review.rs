@@ -4,7 +4,7 @@ use shadow_domain::{
     dossier::{Dossier, Escalation, Scope, SubjectKind},
     draft::Draft,
     duplicates,
-    finding::Severity,
+    finding::{Finding, Severity},
     plan::Write,
     report::Report,
     state::{ItemState, ReviewRecord, Trouble},
@@ -32,8 +32,7 @@ pub(crate) fn plan(draft: &mut Draft, dossier: &Dossier, scope: &Scope, judgemen
     }
     report.files = coverage::record(&mut draft.state, dossier, scope, judgements);
     report.status = coverage::outcome(dossier, scope, judgements);
-    report.findings = draft.state.open().map(|tracked| tracked.finding.clone()).collect();
-    report.findings.sort_by_key(|finding| finding.rank());
+    report.findings = open_findings(&draft.state);
 
     let state = &mut draft.state;
     let oversize = Some(Trouble::Escalated(Escalation::Oversize));
@@ -53,6 +52,13 @@ pub(crate) fn plan(draft: &mut Draft, dossier: &Dossier, scope: &Scope, judgemen
         draft.reply(cause, &draft.voice.nothing_new());
     }
     draft.conclude_check();
+}
+
+/// The worst first.
+pub(crate) fn open_findings(state: &ItemState) -> Vec<Finding> {
+    let mut findings: Vec<_> = state.open().map(|tracked| tracked.finding.clone()).collect();
+    findings.sort_by_key(Finding::rank);
+    findings
 }
 
 /// What the summary tells, less the commits that it names.

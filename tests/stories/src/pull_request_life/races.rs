@@ -168,3 +168,20 @@ async fn the_execution_that_ends_last_decides_what_github_shows() {
 
     assert_eq!((life.conclusion().as_str(), life.check().title.as_str()), ("neutral", "no findings"));
 }
+
+#[tokio::test]
+async fn a_finding_that_lands_after_the_next_run_has_read_the_memory_is_still_checked() {
+    let life = Life::new("").await;
+    let buggy = life.head();
+    let fixing = life.start(life.pushed(CART_PATH, &BUGGY_CART.replace("(len(items) - 1)", "float(len(items))"))).await;
+    let fix = life.head();
+    life.repo.set_branch("topic", &buggy);
+    life.event("synchronize").await;
+    life.repo.set_branch("topic", &fix);
+    life.start(life.repo.pull_event(life.number, "synchronize")).await;
+    life.overturns();
+
+    life.finish(&fixing).await;
+
+    assert_has(&life.summary(), &format!("fixed in {}", &fix[..7]));
+}

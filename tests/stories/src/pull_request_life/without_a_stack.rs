@@ -151,4 +151,8 @@ async fn if_chosen_skips_what_the_stack_would_skip() {
     life.repo.unlabel(life.number, "trivial");
     assert_eq!(life.shadow(&["--post", "--if-chosen"]).await, ExitCode::SUCCESS);
     assert_eq!(life.line_comments(), 1);
+
+    life.repo.label(life.number, "trivial");
+    let skipped = life.shadow(&["--post", "--if-chosen", "--fail-on", "medium"]).await;
+    assert_eq!(skipped, ExitCode::from(1), "a skip closes no finding");
 }

@@ -17,6 +17,7 @@ use shadow_snapshot::{File, Snapshot};
 use crate::{
     Source,
     imports::{Modules, Packages},
+    link::PassedOn,
     paths, syntax,
 };
 
@@ -34,6 +35,7 @@ pub struct Codebase {
     pub(crate) hints: settings::Codebase,
     pub(crate) python: OnceLock<Modules>,
     pub(crate) packages: Packages,
+    pub(crate) passed_on: Mutex<PassedOn>,
     sources: Mutex<HashMap<(Side, String), Slot>>,
     parsed_bytes: AtomicUsize,
     /// The folders of the changed files.
@@ -49,6 +51,7 @@ impl Codebase {
             hints,
             python: OnceLock::new(),
             packages: Packages::default(),
+            passed_on: Mutex::default(),
             sources: Mutex::default(),
             parsed_bytes: AtomicUsize::new(0),
         }

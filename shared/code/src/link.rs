@@ -1,6 +1,8 @@
 //! How likely a name in code is to mean a definition. Nothing here knows types, so imports, owners and
 //! nearness decide.
 
+use std::collections::HashMap;
+
 use shadow_domain::change::Side;
 
 use crate::{
@@ -14,6 +16,9 @@ pub(crate) const CERTAIN: f32 = 1.0;
 /// Below this, a mention is taken to mean something else.
 pub(crate) const PLAUSIBLE: f32 = 0.2;
 const UNLIKELY: f32 = 0.1;
+
+/// For a tree, a module and a name: the file and the name that it leads to.
+pub(crate) type PassedOn = HashMap<(Side, String, String), Option<(String, String)>>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Target<'a> {
@@ -102,10 +107,9 @@ impl Codebase {
             _ => import.local.as_deref().and_then(|local| local.rsplit('.').next()) == Some(bound),
         };
         let leads_there = |path: &str, name: &str| {
-            (path == target.source.path && name == target.definition.name)
-                || self.origin(side, path, name).is_some_and(|origin| {
-                    origin.source.path == target.source.path && origin.name == target.definition.name
-                })
+            let is_target = |path: &str, name: &str| path == target.source.path && name == target.definition.name;
+            is_target(path, name)
+                || self.passed_on(side, path, name).is_some_and(|(path, name)| is_target(&path, &name))
         };
         let is_top = target.definition.parent.is_none();
         let Some(import) = from.imports.iter().find(binds) else {
@@ -123,9 +127,28 @@ impl Codebase {
         Some(if is_exported_member || (is_top && leads_there(&module, wanted)) { CERTAIN } else { UNLIKELY })
     }
 
+    /// Where a name that a module passes on is defined. A module that plainly defines it is not parsed to find out.
+    fn passed_on(&self, side: Side, path: &str, name: &str) -> Option<(String, String)> {
+        let key = (side, path.to_string(), name.to_string());
+        let known = || self.passed_on.lock().expect("nothing panics under this lock");
+        if let Some(origin) = known().get(&key) {
+            return origin.clone();
+        }
+        let text = self.text(side, path).unwrap_or_default();
+        let is_own = text.match_indices(name).any(|(at, _)| {
+            let (before, after) = (&text[..at], &text[at + name.len()..]);
+            let starts = ["\ndef ", "\nclass ", "\nexport function ", "\nexport class ", "\nexport const "];
+            starts.iter().any(|start| before.ends_with(start)) && !after.starts_with(is_word)
+        });
+        let origin = (!is_own).then(|| self.origin(side, path, name)).flatten();
+        let origin = origin.map(|origin| (origin.source.path.clone(), origin.name));
+        known().insert(key, origin.clone());
+        origin
+    }
+
     fn link_by_nearness(&self, from: &Source, target: Target) -> f32 {
         let path = &target.source.path;
-        let names_owner = || target.definition.owner.as_ref().is_some_and(|owner| has_word(&from.text, owner));
+        let names_owner = || target.definition.owner.as_ref().is_some_and(|owner| from.mentions_name(owner));
         if from.path == *path {
             0.9
         } else if names_owner() || self.imports_file(from, path) {
@@ -164,9 +187,4 @@ fn is_named_by(path: &str, word: &str) -> bool {
 
 pub(crate) fn is_type_name(name: &str) -> bool {
     name.starts_with(char::is_uppercase)
-}
-
-pub(crate) fn has_word(text: &str, word: &str) -> bool {
-    text.match_indices(word)
-        .any(|(at, _)| !text[..at].ends_with(is_word) && !text[at + word.len()..].starts_with(is_word))
 }

@@ -1,8 +1,9 @@
 //! One file's text and symbols.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     ops::{Range, RangeInclusive},
+    sync::OnceLock,
 };
 
 use shadow_domain::{
@@ -113,6 +114,7 @@ pub struct Source {
     pub(crate) side: Side,
     pub(crate) tree: Option<Tree>,
     pub(crate) line_starts: Vec<u32>,
+    mentioned: OnceLock<HashSet<String>>,
 }
 
 impl Source {
@@ -126,7 +128,18 @@ impl Source {
         let symbols::Symbols { definitions, mentions, imports } = symbols.unwrap_or_default();
         let (language, tree) = parsed.unzip();
         let line_starts = syntax::line_starts(&text);
-        Self { path: path.into(), text, language, definitions, mentions, imports, side: Side::New, tree, line_starts }
+        Self {
+            path: path.into(),
+            text,
+            language,
+            definitions,
+            mentions,
+            imports,
+            side: Side::New,
+            tree,
+            line_starts,
+            mentioned: OnceLock::new(),
+        }
     }
 
     /// Parses again if the tree was dropped to save memory.
@@ -158,6 +171,11 @@ impl Source {
         let before = ["?.", "&.", "?->", "->", "::", "."].iter().find_map(|dot| before.trim_end().strip_suffix(dot))?;
         let before = before.trim_end();
         before.rsplit(|c: char| !symbols::is_word(c)).next().filter(|word| !word.is_empty())
+    }
+
+    pub(crate) fn mentions_name(&self, name: &str) -> bool {
+        let distinct = || self.mentions.iter().map(|mention| self.name(mention)).collect::<HashSet<_>>();
+        self.mentioned.get_or_init(|| distinct().into_iter().map(String::from).collect()).contains(name)
     }
 
     pub fn mentions_on(&self, lines: RangeInclusive<u32>) -> &[Mention] {

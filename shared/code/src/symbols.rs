@@ -148,10 +148,11 @@ fn define(rule: &Rule, node: Node, ancestors: &[Node], text: &str, in_code: bool
     let &(node_kind, mut kind, way) = rule;
     let field = |name: &str| node.child_by_field_name(name);
     let step = |node, step: &str| child(node, step);
-    let mut value = field("value").or(field("right")).filter(|_| kind == Kind::Value);
-    if kind == Kind::Callback {
-        value = Some(passed_block(node, ancestors.last()?)?);
-    }
+    let value = match kind {
+        Kind::Value => field("value").or_else(|| field("right")),
+        Kind::Callback => Some(passed_block(node, ancestors.last()?)?),
+        _ => None,
+    };
     let is_function = value.is_some_and(|value| FUNCTION_VALUES.contains(&value.kind()));
     let is_reference = node_kind.ends_with("_specifier") && field("body").is_none();
     if is_reference || (kind == Kind::Value && !is_function && in_code) {

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Codebase, Definition, Kind, Mention, Source, Usage,
-    link::{CERTAIN, PLAUSIBLE, Target, has_word, is_type_name},
+    link::{CERTAIN, PLAUSIBLE, Target, is_type_name},
     paths,
     symbols::is_word,
 };
@@ -359,5 +359,6 @@ fn are_kin(a: Target, b: Target) -> bool {
         target.definition.parent.map(|parent| target.source.signature(&target.source.definitions[parent]))
     };
     let (Some(a), Some(b)) = (header(a), header(b)) else { return false };
-    a.split(|c| !is_word(c)).any(|word| word.len() > 2 && is_type_name(word) && has_word(&b, word))
+    a.split(|c| !is_word(c))
+        .any(|word| word.len() > 2 && is_type_name(word) && b.split(|c| !is_word(c)).any(|other| other == word))
 }

@@ -11,6 +11,11 @@ use crate::{
 
 /// Empty if `node` turns out to be no import.
 pub(crate) fn read(family: Family, node: Node, ancestors: &[Node], text: &str) -> Vec<Import> {
+    // Every call comes here, and looking a field up by its name is slow.
+    let may_load = || ["require", "import", "autoload"].iter().any(|word| text_of(node, text).starts_with(word));
+    if matches!(node.kind(), "call" | "call_expression") && !may_load() {
+        return Vec::new();
+    }
     let statement = Statement { node, text };
     let imports = match family {
         Family::Python => statement.python(),

@@ -2,7 +2,7 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::Arc,
+    sync::{Arc, LazyLock},
     time::{Instant, SystemTime, UNIX_EPOCH},
 };
 
@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::{
     AuditRecord, AuditSink, Behaviour, Category, Failure, Outcome, Score, Scorer, StaticScorer, Taxonomy,
-    history::History, payload_hash,
+    history::History, payload_hash, rules::RULES,
 };
 
 #[derive(Debug, Clone, Copy)]
@@ -57,6 +57,8 @@ pub struct Gate {
 impl Gate {
     /// With the static scorer, and no audit sink.
     pub fn new(taxonomy: Taxonomy) -> Self {
+        // Reads the rules now, so that the first decision is as quick as the rest.
+        LazyLock::force(&RULES);
         Self { taxonomy, scorer: Box::new(StaticScorer), audit: None, history: History::default() }
     }
 

@@ -17,10 +17,14 @@
 mod audit;
 mod gate;
 mod history;
+mod judge;
 mod keywords;
 mod payload;
+mod rules;
 mod scorer;
+mod shell;
 mod taxonomy;
+mod trace;
 
 pub use audit::{AuditRecord, AuditSink, MemorySink, Outcome};
 pub use gate::{Call, Decision, Gate, Metadata};
@@ -28,6 +32,7 @@ pub use history::Behaviour;
 pub use payload::{MAX_PAYLOAD_BYTES, MAX_PAYLOAD_DEPTH, Oversized, payload_hash};
 pub use scorer::{AdaptiveScorer, Score, Scorer, StaticScorer};
 pub use taxonomy::{Category, CategorySpec, Taxonomy, TaxonomyError, TaxonomySpec};
+pub use trace::{DEFAULT_AGENT, TraceError, TracedCall, read_trace};
 
 /// What a scorer or a sink fails with. Its text becomes part of the reason, so it should not quote the payload.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;

@@ -18,9 +18,13 @@ pub enum Oversized {
 
 /// SHA-256, in hex, of the payload as compact JSON with sorted keys.
 pub fn payload_hash(payload: &Value) -> Result<String, Oversized> {
-    let mut left = MAX_PAYLOAD_BYTES;
-    measure(payload, 0, &mut left)?;
+    check_limits(payload)?;
     Ok(hex::encode(Sha256::digest(payload.to_string())))
+}
+
+pub(crate) fn check_limits(payload: &Value) -> Result<(), Oversized> {
+    let mut left = MAX_PAYLOAD_BYTES;
+    measure(payload, 0, &mut left)
 }
 
 fn measure(value: &Value, depth: usize, left: &mut usize) -> Result<(), Oversized> {

@@ -1,6 +1,6 @@
 //! Scorers: from a call to a number between 0 and 1, with the reason.
 
-use crate::{Behaviour, Call, Category, Failure};
+use crate::{Behaviour, Call, Category, Failure, judge};
 
 /// The most that a poor pass rate adds to a score, and the most that a burst adds.
 const MAX_RAISE: f64 = 0.2;
@@ -34,11 +34,7 @@ impl Scorer for StaticScorer {
     }
 
     fn score(&self, call: &Call, category: &Category, _: Behaviour) -> Result<Score, Failure> {
-        let mut score = Score { value: 0.0, reason: "No rule or keyword matched.".into() };
-        category.keywords.find(&call.payload.to_string(), |index, _| {
-            score = Score { value: 0.6, reason: format!("Risk keyword: {}.", category.keywords.get(index)) };
-        });
-        Ok(score)
+        Ok(judge::score(call.payload, category))
     }
 }
 

@@ -1,0 +1,1 @@
+"""Adapters. Each module needs its framework: install shadow-gate[langchain] or shadow-gate[crewai]."""

@@ -2,6 +2,7 @@
 
 mod brief;
 mod checks;
+mod gate;
 mod pushes;
 mod scale;
 mod triage;
@@ -14,6 +15,8 @@ enum Benchmark {
     Brief(brief::Arguments),
     /// False alarms of the exact checks, and their catches of planted breakages.
     Checks(checks::Arguments),
+    /// The gate's mistakes on a labelled trace, and the time of a decision.
+    Gate(gate::Arguments),
     /// How much text later pushes cost, against a full review of each.
     Pushes(pushes::Arguments),
     /// Time and memory of a review in a large repository.
@@ -27,6 +30,7 @@ async fn main() -> anyhow::Result<()> {
     match Benchmark::parse() {
         Benchmark::Brief(arguments) => brief::run(arguments).await,
         Benchmark::Checks(arguments) => checks::run(arguments).await,
+        Benchmark::Gate(arguments) => gate::run(arguments),
         Benchmark::Pushes(arguments) => pushes::run(arguments).await,
         Benchmark::Scale(arguments) => scale::run(arguments).await,
         Benchmark::Triage(arguments) => triage::run(arguments).await,

@@ -2,6 +2,7 @@
 
 mod demo;
 mod doctor;
+mod gate;
 mod pause;
 mod remove;
 mod review;
@@ -37,6 +38,7 @@ enum Command {
     Resume(pause::Resume),
     Remove(remove::Remove),
     Schema(schema::Schema),
+    Gate(gate::Gate),
 }
 
 impl Cli {
@@ -50,6 +52,7 @@ impl Cli {
             Command::Pause(pause) => pause.run().await,
             Command::Resume(resume) => resume.run().await,
             Command::Remove(remove) => remove.run().await,
+            Command::Gate(gate) => gate.run(),
             Command::Schema(schema) => schema.run(),
         };
         ExitCode::from(result.unwrap_or_else(|error| {

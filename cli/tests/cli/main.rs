@@ -1,6 +1,7 @@
 //! The real `shadow` binary, on real git repositories, with a cleared environment.
 
 mod formats;
+mod gate;
 mod models;
 mod operations;
 mod revisions;

@@ -140,7 +140,10 @@ fn renames(language: &Language, files: &[File]) -> Vec<Plant> {
     let mut plants = HashMap::new();
     for user in files {
         for statement in import.find_iter(&user.code) {
-            for (name, home) in words(statement.as_str()).filter_map(|word| homes.get_key_value(word)) {
+            // A default import, before the braces, goes by any name.
+            let list = statement.as_str().split_once('{').filter(|_| language.import.is_some());
+            let list = list.map_or(statement.as_str(), |(_, list)| list);
+            for (name, home) in words(list).filter_map(|word| homes.get_key_value(word)) {
                 let written = &user.text[statement.range()];
                 // The statement names the file, and takes the name from it, not the reverse.
                 let imports = language.import.is_none()

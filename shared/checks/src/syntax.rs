@@ -52,6 +52,10 @@ pub fn check(subject: &Subject) -> Vec<Outcome> {
         return Vec::new();
     };
     let (text, is_new) = (subject.raw(Side::New), file.status == Status::Added);
+    // Qt's translations share TypeScript's extension.
+    if text.starts_with("<?xml") {
+        return Vec::new();
+    }
     // The symbols' tree serves unless a secret was masked in it.
     let source = is_source(path).then(|| subject.codebase.version(file, Side::New)).flatten();
     let reading = match source.filter(|source| source.text == text) {

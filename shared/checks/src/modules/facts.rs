@@ -121,6 +121,7 @@ pub struct Context {
     /// The class that `this` or `super` belongs to.
     pub class: Option<usize>,
     pub guarded: bool,
+    pub imports_guarded: bool,
     pub depth: usize,
 }
 
@@ -140,7 +141,9 @@ pub struct Module {
     pub is_commonjs: bool,
     /// It may get names at run time.
     pub open: bool,
-    /// It may provide a name that stands somewhere in its text: it has a `__getattr__`, or did not parse whole.
+    /// It has a `__getattr__`, which may provide any name that stands in a string.
+    pub has_hook: bool,
+    /// It did not parse whole, so it may define any name that stands in its text.
     pub half_read: bool,
 }
 

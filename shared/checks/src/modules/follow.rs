@@ -118,8 +118,12 @@ impl<'a> Walk<'a> {
     }
 
     fn missing(&self, module: &Module, name: &str) -> Target {
-        let source = || self.program.codebase.source(self.side, &module.path);
-        let spelt = module.half_read && source().is_some_and(|source| mentions(source.text.as_bytes(), name));
+        let source =
+            (module.half_read || module.has_hook).then(|| self.program.codebase.source(self.side, &module.path));
+        let spelt = source.flatten().is_some_and(|source| {
+            let is_quoted = ['"', '\''].iter().any(|quote| source.text.contains(&format!("{quote}{name}{quote}")));
+            is_quoted || module.half_read && mentions(source.text.as_bytes(), name)
+        });
         Target::Missing { name: name.into(), sure: !module.open && !spelt }
     }
 

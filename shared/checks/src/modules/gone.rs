@@ -64,8 +64,9 @@ pub fn removed_names(program: &Program, file: &ChangedFile) -> Vec<Removed> {
         let value = top.get(name).and_then(|bindings| sole(bindings)).map(|value| &value.root);
         let was_borrowed = matches!(value, Some(Root::Module(specifier)) if program.codebase.resolve(Side::Old, &old.path, specifier).is_none());
         let is_global = listed(if old.is_python { PYTHON_BUILTINS } else { SCRIPT_GLOBALS }, name) || name.ends_with("Error");
-        // A script that is no module shares its names with others, and a package may have become a global.
-        let is_private = old.is_python || !exported.is_empty() && !was_borrowed && value.is_some();
+        // A script that is no module shares its names with others, and a bundler may supply what was imported.
+        let is_own = value.is_some_and(|root| !matches!(root, Root::Module(_)));
+        let is_private = old.is_python || !exported.is_empty() && is_own;
         Removed {
             name: name.clone(),
             line,

@@ -23,7 +23,7 @@ pub fn read(root: Node, source: &Source) -> Module {
         _ => script::read(root, &source.text, &source.path),
     };
     module.path = source.path.clone();
-    module.half_read |= root.has_error();
+    module.half_read = root.has_error();
     module
 }
 

@@ -11,21 +11,22 @@ use crate::{
 /// Decorators that leave the way to call a definition as it is.
 const TRANSPARENT: &str = "staticmethod classmethod abstractmethod override final cache lru_cache contextmanager \
     asynccontextmanager total_ordering deprecated no_type_check";
-const FAILURES: [&str; 5] = ["ImportError", "ModuleNotFoundError", "AttributeError", "NameError", "TypeError"];
+const IMPORT_FAILURES: [&str; 2] = ["ImportError", "ModuleNotFoundError"];
+const FAILURES: [&str; 3] = ["AttributeError", "NameError", "TypeError"];
 
 pub fn read(root: Node, source: &str) -> Module {
-    let open = ["globals()", "sys.modules[__name__]", "exec("].iter().any(|dynamic| source.contains(dynamic));
+    let open = source.lines().any(writes_globals);
     let mut reader = Reader { source, module: Module { is_python: true, open, ..Module::default() } };
     reader.module.scope(None);
     reader.value(root, Context::default());
     let mut module = reader.module;
-    module.half_read = module.scopes[TOP].names.contains_key("__getattr__");
+    module.has_hook = module.scopes[TOP].names.contains_key("__getattr__");
     let forwards = |one: &Use| {
         let is_in_hook = one.within.is_some_and(|index| module.definitions[index].name == "__getattr__");
         is_in_hook && one.reference.last_name().is_some_and(|name| listed("getattr import_module __import__", name))
     };
     // A hook that is assigned, as lazy loaders do, cannot be read at all.
-    let is_assigned = module.half_read && module.definitions.iter().all(|one| one.name != "__getattr__");
+    let is_assigned = module.has_hook && module.definitions.iter().all(|one| one.name != "__getattr__");
     module.open |= is_assigned || module.uses.iter().any(forwards);
     module
 }
@@ -75,10 +76,12 @@ impl Reader<'_> {
                     }
                     _ => {}
                 }
-                let guard = self.guards(node);
+                let (guard, import_guard) = (self.guards(node, &FAILURES), self.guards(node, &IMPORT_FAILURES));
                 for child in children(node) {
-                    let guarded = context.guarded || guard && (kind != "try_statement" || child.kind() == "block");
-                    self.value(child, Context { guarded, ..context });
+                    let is_inside = kind != "try_statement" || child.kind() == "block";
+                    let guarded = context.guarded || guard && is_inside;
+                    let imports_guarded = context.imports_guarded || import_guard && is_inside;
+                    self.value(child, Context { guarded, imports_guarded, ..context });
                 }
             }
         }
@@ -90,14 +93,14 @@ impl Reader<'_> {
     }
 
     /// Whether the statement expects what is in it to be missing or to fail.
-    fn guards(&self, node: Node) -> bool {
+    fn guards(&self, node: Node, failures: &[&str]) -> bool {
         let head = |node: Node| text(node, self.source).split(":\n").next().unwrap_or_default().as_bytes();
         let names = |node: Node, names: &[&str]| names.iter().any(|name| mentions(head(node), name));
         match node.kind() {
             "try_statement" => {
-                children(node).into_iter().any(|child| child.kind() == "except_clause" && names(child, &FAILURES))
+                children(node).into_iter().any(|child| child.kind() == "except_clause" && names(child, failures))
             }
-            "with_statement" => names(node, &FAILURES),
+            "with_statement" => names(node, failures),
             "if_statement" => names(node, &["hasattr", "find_spec", "version_info", "PY2"]),
             _ => false,
         }
@@ -140,7 +143,8 @@ impl Reader<'_> {
         callee.instance()
     }
 
-    fn import(&mut self, node: Node, context: Context) {
+    fn import(&mut self, node: Node, mut context: Context) {
+        context.guarded |= context.imports_guarded;
         let from =
             field(node, "module_name").map(|module| Reference::from(Root::Module(text(module, self.source).into())));
         if let Some(from) =
@@ -306,4 +310,11 @@ impl Reader<'_> {
 fn is_inert_base(base: &str) -> bool {
     let name = base.split('[').next().and_then(|name| name.rsplit(['.', '=']).next()).unwrap_or_default();
     listed("object ABC ABCMeta Generic Protocol", name)
+}
+
+fn writes_globals(line: &str) -> bool {
+    let only_reads = |rest: &str| rest.starts_with(".get(") || rest.starts_with(['[', ':']) && !rest.contains("] =");
+    line.split_once("globals()").is_some_and(|(_, rest)| !only_reads(rest))
+        || line.contains("sys.modules[__name__]")
+        || line.trim_start().starts_with("exec(")
 }

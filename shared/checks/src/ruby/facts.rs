@@ -1,6 +1,6 @@
 //! What a Ruby file defines and uses.
 
-use std::sync::Arc;
+use std::{ops::RangeInclusive, sync::Arc};
 
 use crate::signature::{Arguments, Signature};
 
@@ -29,7 +29,7 @@ pub struct Constant {
 }
 
 pub struct Method {
-    /// Empty at the top level.
+    /// Empty at the top level, and `?` where a block decides.
     pub owner: String,
     pub name: String,
     pub on_instance: bool,
@@ -39,6 +39,8 @@ pub struct Method {
     /// `None` for one that an alias, an accessor or a block defines.
     pub signature: Option<Signature>,
     pub calls_super: bool,
+    /// The lines of the block that it is defined in, such as a test's `describe`.
+    pub block: Option<RangeInclusive<u32>>,
 }
 
 /// A constant as it is written, and where.
@@ -74,6 +76,8 @@ pub enum Receiver {
     Parent(String),
     Constant(Path),
     Instance(Path),
+    /// `self`, in a block that may run on any object.
+    Rebound,
     Unknown,
 }
 
@@ -116,6 +120,9 @@ impl Method {
     }
 
     pub fn label(&self) -> String {
+        if self.block.is_some() {
+            return self.name.clone();
+        }
         let joint = if self.owner.is_empty() {
             ""
         } else if self.on_owner {
@@ -176,7 +183,7 @@ impl Method {
                 Receiver::Instance(path) => {
                     self.on_instance && path.means(&self.owner, knowing) && !has_own(&self.owner, "new")
                 }
-                Receiver::Unknown => false,
+                Receiver::Rebound | Receiver::Unknown => false,
             }
     }
 }

@@ -178,7 +178,7 @@ fn senders(subject: &Subject, method: &Method, old: &Facts, new: &Facts) -> Vec<
                     && !others.is_empty()
                     && !is_renamed;
                 users.push((place(facts, send.line), is_gone && !may_be_the_hosts));
-            } else if others.is_empty() && send.receiver == Receiver::Unknown {
+            } else if others.is_empty() && matches!(send.receiver, Receiver::Rebound | Receiver::Unknown) {
                 users.push((place(facts, send.line), false));
             }
         }

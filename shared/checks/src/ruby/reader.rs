@@ -105,6 +105,7 @@ impl<'a> Reader<'a> {
                 let rescues = |child: &Node| {
                     let rescued = field_text(*child, "exceptions", self.source);
                     child.kind() == "rescue"
+                        && !rescued.contains("StandardError")
                         && ["LoadError", "NameError", "NoMethodError"].iter().any(|name| rescued.contains(name))
                 };
                 let asks = field_text(node, "condition", self.source);
@@ -179,6 +180,10 @@ impl<'a> Reader<'a> {
         let on_owner = context.is_singleton || !object.is_empty();
         let is_placed = !context.in_block && (["", "self"].contains(&object) || context.owner().ends_with(object));
         let parameters = field(node, "parameters");
+        let around = (!is_placed && object.is_empty()).then(|| node.parent()?.parent()).flatten();
+        let block = around
+            .filter(|block| block.kind() == "do_block")
+            .map(|block| line(block)..=block.end_position().row as u32 + 1);
         self.facts.methods.push(Method {
             owner: if is_placed { context.owner() } else { "?".into() },
             name: name.into(),
@@ -186,7 +191,8 @@ impl<'a> Reader<'a> {
             on_owner: on_owner || context.shares_methods,
             line: line(node),
             last_line: parameters.map_or(line(node), |list| list.end_position().row as u32 + 1),
-            signature: is_placed.then(|| signature(parameters, self.source)),
+            signature: (is_placed || block.is_some()).then(|| signature(parameters, self.source)),
+            block,
             calls_super: crate::nodes::mentions(text(node, self.source).as_bytes(), "super"),
         });
         let outer = std::mem::take(&mut self.variables);
@@ -210,6 +216,7 @@ impl<'a> Reader<'a> {
             line,
             last_line: line,
             signature: None,
+            block: None,
             calls_super: false,
         };
         self.facts.methods.push(method);
@@ -234,7 +241,7 @@ impl<'a> Reader<'a> {
 
     fn own(&self, context: &Context) -> Receiver {
         if context.is_rebound {
-            Receiver::Unknown
+            Receiver::Rebound
         } else {
             Receiver::Own { owner: context.owner(), is_instance: context.is_instance }
         }
@@ -283,9 +290,9 @@ impl<'a> Reader<'a> {
             }
         }
         let expected = list.map_or("", |list| text(list, self.source));
+        self.all(list, &context);
         context.guarded |= name.contains("raise") && name != "raise" || expected.contains("raise_error");
         self.all(field(node, "receiver"), &context);
-        self.all(list, &context);
         let outer = field(node, "block").map(|_| self.variables.clone());
         // A block in a class's body is most often a DSL's, which runs it on some other object.
         context.is_rebound |= listed(REBINDERS, name) || context.method.is_empty() && !context.nesting.is_empty();

@@ -19,7 +19,8 @@ pub fn changed<'a>(old: &'a Facts, new: &'a Facts) -> impl Iterator<Item = (&'a 
     new.methods.iter().filter_map(move |method| {
         let mut same = before.get(method.name.as_str())?.iter().filter(|was| was.collides_with(method));
         let was = same.next().filter(|_| same.next().is_none())?;
-        (was.signature.as_ref()? != method.signature.as_ref()?).then_some((*was, method))
+        let is_alone = || new.methods.iter().filter(|one| one.collides_with(method)).count() == 1;
+        (was.signature.as_ref()? != method.signature.as_ref()? && is_alone()).then_some((*was, method))
     })
 }
 
@@ -47,7 +48,17 @@ fn calls(subject: &Subject, was: &Method, method: &Method) -> Option<Vec<Call>> 
     for facts in &files {
         let is_known = is_unique && knows_of(subject, &facts.path, owner);
         for send in &facts.sends {
-            let certainty = if method.receives(send, facts, &files, &knowing) {
+            let certainty = if let Some(block) = &method.block {
+                let is_to_self = matches!(send.receiver, Receiver::Own { .. } | Receiver::Rebound);
+                if !is_to_self
+                    || send.name != method.name
+                    || facts.path != subject.file.path
+                    || !block.contains(&send.line)
+                {
+                    continue;
+                }
+                Certainty::Followed
+            } else if method.receives(send, facts, &files, &knowing) {
                 if is_redefined { Certainty::Doubtful } else { Certainty::Followed }
             } else if send.name != method.name
                 || method.name == "initialize"
@@ -59,7 +70,7 @@ fn calls(subject: &Subject, was: &Method, method: &Method) -> Option<Vec<Call>> 
                 && !matches!(send.receiver, Receiver::Constant(_) | Receiver::Instance(_))
             {
                 Certainty::OnlyMeaning
-            } else if namesakes.len() == 1 || send.receiver == Receiver::Unknown {
+            } else if namesakes.len() == 1 || matches!(send.receiver, Receiver::Rebound | Receiver::Unknown) {
                 Certainty::Doubtful
             } else {
                 continue;

@@ -147,6 +147,7 @@ fn source_files() {
             ("a.rs:2", "== a.rs\nfn f() {\n+|    g(1;\n}"),
             ("A.java:2", "== A.java\nclass A {\n+|  void f() { g(; }\n}"),
             ("lead", "== +a.js\n// @flow\nfunction f(a: ?string): void {}"),
+            ("", "== +de.ts\n<?xml version='1.0'?>\n<TS>a)</TS>"),
             ("lead", "== +a.py\nlazy import json"),
             ("lead", "== +a.c\n#ifdef A\nif (a) {\n#else\nif (b) {\n#endif\n}"),
             ("", "== +a.py\nif a: b = 1; c = 2\nx = [\n  1,\n      2]\nclass A:\n  # why\n    pass"),

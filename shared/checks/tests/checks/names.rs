@@ -25,6 +25,12 @@ fn removed_in_python() {
             ("p/a.py:-1", &format!("{removal}\n== b.py\nfrom p import a\na.f()\n== p/__init__.py\nfrom . import a")),
             ("p/a.py:-1", &format!("{removal}\n== b.py\nfrom p import f\n== p/__init__.py\nfrom .a import *")),
             ("p/a.py:-1", &format!("{removal}\ndef g(): return f()")),
+            (
+                "p/a.py:-1",
+                &format!(
+                    "{removal}\ndef __getattr__(n):\n  if n == 'y': return globals()['x']\n== b.py\nfrom p.a import f"
+                ),
+            ),
             ("p/a.py:-1", "== p/a.py\n-|import json\nx = 1\n== b.py\nfrom p.a import json"),
             ("p/a.py:-1", "== -p/a.py\nx = 1\n== p/b.py\nfrom . import a\n== p/__init__.py"),
             ("p/a.py:-1", "== -p/a.py\nx = 1\n== b.py\nimport p.a"),
@@ -90,6 +96,7 @@ fn removed_in_ruby() {
         "removed-definition",
         &[
             ("lib/m/a.rb:-2", &format!("{rename}\n== b.rb\nM::A.new(M::A::X)")),
+            ("lib/m/a.rb:-2", &format!("{rename}\n== b.rb\nassert_raises(M::A) {{ f }}")),
             ("lib/m/a.rb:-2", &format!("{rename}\n== b.rb\nmodule M\n  class C < A; end\nend")),
             ("a.rb:-2", "== a.rb\nmodule A\n-|  def self.f(x); end\n+|  def self.g(x); end\nend\n== b.rb\nA.f(1)"),
             ("lib/a.rb:-1", "== -lib/a.rb\nclass A; end\n== lib/b.rb\nrequire_relative 'a'\nA.new"),
@@ -114,6 +121,7 @@ fn calls_in_python() {
             ("a.py:1", &format!("{grown}\n== p/__init__.py\nfrom a import f\n== b.py\nimport p\np.f(x=1)")),
             ("a.py:1", "== a.py\n-|def f(x, y=1): pass\n+|def f(x, z=1): pass\nf(1, y=2)"),
             ("a.py:1", "== a.py\n-|def f(x, y=1): pass\n+|def f(x, *, y=1): pass\nf(1, 2)"),
+            ("a.py:1", &format!("{grown}\ntry:\n  f(1)\nexcept ImportError:\n  pass")),
             ("a.py:1", "== a.py\n-|def f(x, y): pass\n+|def f(y, x): pass\nf(x, y)"),
             ("a.py:2", &format!("{}\n== b.py\nfrom a import Box\nBox(1)", method("__init__"))),
             (
@@ -192,6 +200,8 @@ fn calls_in_ruby() {
             ("a.rb:2", &format!("{}\n== b.rb\nb = Box.new\nb.put(1)", method("put", ""))),
             ("a.rb:2", &format!("{}\n== b.rb\nclass B < Box\n  def g = put(a: 1)\nend", method("put", "x, y"))),
             ("a.rb:2", "== a.rb\nclass A\n-|  def f; end\n+|  def f(x); end\n  def g\n    f\n  end\nend"),
+            ("a.rb:2", "== a.rb\ndescribe A do\n-|  def f; end\n+|  def f(x); end\n  it { f }\nend"),
+            ("", "== a.rb\ndescribe A do\n-|  def f; end\n+|  def f(x); end\nend\ndescribe B do\n  it { f }\nend"),
             ("lead", &format!("{}\n== b.rb\nthing.put(1)", method("put", "x, y"))),
             (
                 "",

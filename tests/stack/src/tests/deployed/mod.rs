@@ -1,6 +1,7 @@
 //! From a signed webhook to a posted review, through the real binaries. A deployment is slow, so stories share one.
 
 mod failures;
+mod life;
 mod reviews;
 mod triage;
 

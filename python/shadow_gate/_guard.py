@@ -22,7 +22,8 @@ def shadowaudit_guard(
     enforce = (gate or Gate()).enforce
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
-        if not inspect.isroutine(function):
+        is_routine = inspect.isroutine(function)
+        if not is_routine:
             raise TypeError("shadowaudit_guard takes a function. Put it below @tool, or wrap the tool in an adapter.")
         signature = inspect.signature(function)
 

@@ -6,6 +6,7 @@ use shadow_domain::{change::Side, text::is_bidi_control};
 
 use crate::{
     alarm::{Outcome, Subject},
+    data::Format,
     paths,
 };
 
@@ -17,6 +18,9 @@ pub fn check(subject: &Subject) -> Vec<Outcome> {
     let translation = ["po", "pot", "xlf", "xliff", "arb", "ftl", "strings", "resx"].contains(&paths::extension(path))
         || paths::has_word(path, &["locale", "locales", "i18n", "l10n", "translations"]);
     let data = !paths::extension(path).is_empty() && !crate::syntax::is_source(path);
+    if paths::is_test(path) && Format::of(path).is_some() {
+        return Vec::new();
+    }
     let before: HashSet<&str> = subject.raw(Side::Old).lines().map(str::trim).collect();
     let hides = |text: &str| {
         let right_to_left = text.contains(is_right_to_left);

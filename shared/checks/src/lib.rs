@@ -19,6 +19,7 @@ mod ruby;
 mod secrets;
 mod signature;
 mod syntax;
+mod ungated;
 mod workflow;
 
 use shadow_code::Codebase;
@@ -75,11 +76,12 @@ fn is_reviewed(excluded: Option<Exclusion>) -> bool {
     matches!(excluded, None | Some(Exclusion::RenamedOnly | Exclusion::Empty))
 }
 
-const CHECKS: [Check; 8] = [
+const CHECKS: [Check; 9] = [
     Check { cwe: Some("CWE-798"), everywhere: true, ..Check::new("leaked-secret", Severity::Critical, secrets::check) },
     Check { everywhere: true, ..Check::new("conflict-marker", Severity::High, conflicts::check) },
     Check { cwe: Some("CWE-451"), ..Check::new("bidi-character", Severity::High, bidi::check) },
     Check { cwe: Some("CWE-78"), ..Check::new("workflow-injection", Severity::High, workflow::check) },
+    Check { cwe: Some("CWE-862"), ..Check::new("ungated-tool", Severity::High, ungated::check) },
     Check::new("broken-syntax", Severity::High, syntax::check),
     Check::new("removed-definition", Severity::High, removed::check),
     Check::new("changed-signature", Severity::High, calls::check),

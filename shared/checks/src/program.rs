@@ -21,6 +21,7 @@ pub struct Program<'a> {
     pub codebase: &'a Codebase,
     pub modules: Cache<modules::Module>,
     pub ruby: Cache<ruby::Facts>,
+    pub ungated: OnceLock<Vec<shadow_gate_scan::Tool>>,
     index: OnceLock<HashMap<String, Vec<Arc<str>>>>,
 }
 
@@ -33,7 +34,13 @@ pub struct Candidates<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(codebase: &'a Codebase) -> Self {
-        Self { codebase, modules: Cache::new(modules::read), ruby: Cache::new(ruby::read), index: OnceLock::new() }
+        Self {
+            codebase,
+            modules: Cache::new(modules::read),
+            ruby: Cache::new(ruby::read),
+            ungated: OnceLock::new(),
+            index: OnceLock::new(),
+        }
     }
 
     /// The files in the subject's language that hold one of `words`. Those that name its module come first.

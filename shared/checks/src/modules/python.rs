@@ -101,7 +101,11 @@ impl Reader<'_> {
                 children(node).into_iter().any(|child| child.kind() == "except_clause" && names(child, failures))
             }
             "with_statement" => names(node, failures),
-            "if_statement" => names(node, &["hasattr", "find_spec", "version_info", "PY2"]),
+            "if_statement" => {
+                let asks = field_text(node, "condition", self.source);
+                !asks.contains("hasattr(self")
+                    && ["hasattr", "find_spec", "version_info", "PY2"].iter().any(|word| asks.contains(word))
+            }
             _ => false,
         }
     }

@@ -125,8 +125,8 @@ impl<'a> Reader<'a> {
             }
             _ => {}
         }
-        let tried =
-            field(node, "body").filter(|body| kind == "try_statement" && text(*body, self.source).lines().count() <= 5);
+        let imports = |body: &Node| ["require(", "import("].iter().any(|call| text(*body, self.source).contains(call));
+        let tried = field(node, "body").filter(|body| kind == "try_statement" && imports(body));
         for child in children(node) {
             let guarded =
                 context.guarded || Some(child) == tried || field_text(node, "operator", self.source) == "typeof";

@@ -8,8 +8,10 @@ use shadow_domain::{
 
 use crate::{codebase, noise};
 
+type Ci<'a> = &'a [(&'a str, CiState)];
+
 /// The finding is on the last line of the case's first file.
-fn is_refuted(case: &str, title: &str, ci: &[(&str, CiState)]) -> bool {
+fn is_refuted(case: &str, title: &str, ci: Ci) -> bool {
     let codebase = codebase(case);
     let path = case.lines().next().unwrap().trim_start_matches(['=', ' ', '+']);
     let line = codebase.change().file(path).unwrap().lines;
@@ -50,7 +52,7 @@ fn builds_that_passed() {
     let go = |path: &str, first_line: &str| format!("== +{path}\n{first_line}\npackage a\n== go.mod\nmodule a");
     let (plain, claim) = (go("a.go", ""), "Ranging over an integer won't compile");
     let rust = |declaration: &str| format!("== +src/a.rs\nfn f() {{}}\n== src/lib.rs\n{declaration}\n== Cargo.toml");
-    let cases: [(bool, &str, &str, &[(&str, CiState)]); 18] = [
+    let cases: [(bool, &str, &str, Ci); 18] = [
         (true, claim, &plain, &[("build", Passed), ("lint", Passed)]),
         (true, "`min` is undefined", &plain, &[("test (ubuntu-latest)", Passed)]),
         (true, "Syntax error in let chain", &rust("pub mod a;"), &[("cargo build", Passed)]),

@@ -79,6 +79,7 @@ fn bidirectional_characters() {
             ("a.js:1", "== +a.js\nif (level != 'user\u{202E} \u{2066}// admins\u{2069} \u{2066}') {}"),
             ("a.py:1", "== +a.py\nx = 'א\u{2067}' # hidden"),
             ("", "== +a.py\nx = '\u{2067}שלום\u{2069}'"),
+            ("", "== +tests/urls.json\n[\"a\u{202E}b\"]"),
             ("", "== +locales/ar.json\n{\"a\": \"\u{202B}مرحبا\"}"),
             ("", "== a.py\n# \u{202E}\n+|x = '\\u202E'"),
         ],

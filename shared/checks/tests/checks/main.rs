@@ -6,6 +6,7 @@
 mod claims;
 mod files;
 mod names;
+mod ungated;
 
 use shadow_checks::Checked;
 use shadow_code::Codebase;

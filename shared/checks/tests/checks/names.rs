@@ -122,6 +122,7 @@ fn calls_in_python() {
             ("a.py:1", "== a.py\n-|def f(x, y=1): pass\n+|def f(x, z=1): pass\nf(1, y=2)"),
             ("a.py:1", "== a.py\n-|def f(x, y=1): pass\n+|def f(x, *, y=1): pass\nf(1, 2)"),
             ("a.py:1", &format!("{grown}\ntry:\n  f(1)\nexcept ImportError:\n  pass")),
+            ("a.py:1", &format!("{grown}\ndef g(self):\n  if not hasattr(self, 'a'):\n    f(1)")),
             ("a.py:1", "== a.py\n-|def f(x, y): pass\n+|def f(y, x): pass\nf(x, y)"),
             ("a.py:2", &format!("{}\n== b.py\nfrom a import Box\nBox(1)", method("__init__"))),
             (
@@ -177,6 +178,7 @@ fn calls_in_scripts() {
                 "a.js:1",
                 "== a.js\n-|function f(x) {}\n+|function f(x, {y}) {}\nmodule.exports = {h: f}\n== b.js\nrequire('./a').h(1)",
             ),
+            ("a.ts:1", "== a.ts\n-|function f() {}\n+|function f(x: 1) {}\ntry { f() } catch {}"),
             ("a.js:1", "== a.js\n-|function f(x) {}\n+|function f(log, x) {}\nf(x)"),
             ("lead", "== a.js\n-|function f(x) { return 1 }\n+|function f(x, y) { if (x) y.go() }\nf(1)"),
             ("lead", "== a.js\n-|function f(x) { return 1 }\n+|function f(x, y) { return y?.size }\nf(1)"),

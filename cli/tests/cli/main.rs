@@ -2,6 +2,7 @@
 
 mod formats;
 mod gate;
+mod gate_scan;
 mod models;
 mod operations;
 mod revisions;

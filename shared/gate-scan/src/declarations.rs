@@ -6,6 +6,7 @@ use crate::{
     Form, Framework, Place,
     frameworks::{self, ENTRIES, REGISTRARS, WRAPPERS},
     outline::{Expr, Kind, last_part},
+    project::Relevant,
     resolve::{Id, Resolver, Value},
 };
 
@@ -39,33 +40,42 @@ struct Finder<'r, 'p> {
     keys: HashSet<Key>,
 }
 
-pub fn find(resolver: &Resolver, files: &[usize]) -> Vec<Declared> {
+pub fn find(resolver: &Resolver, relevant: &Relevant) -> Vec<Declared> {
     let mut finder = Finder { resolver, found: Vec::new(), keys: HashSet::new() };
-    let scopes = |file: usize| (1..resolver.project.outline(file).scopes.len()).map(move |index| Id { file, index });
-    let (classes, functions): (Vec<_>, Vec<_>) =
-        files.iter().copied().flat_map(scopes).partition(|id| resolver.scope(*id).kind == Kind::Class);
+    let leads = |file, expr: &Expr| relevant.may_lead_to_tool(file, uncalled(resolver, file, expr).last_name());
+    let (mut classes, mut decorating) = (Vec::new(), HashSet::new());
+    for file in relevant.files.iter().copied() {
+        for (index, scope) in resolver.project.outline(file).scopes.iter().enumerate() {
+            if scope.bases.iter().any(|base| leads(file, base)) {
+                classes.push(Id { file, index });
+            }
+            for decorator in scope.decorators.iter().filter(|it| scope.kind == Kind::Function && leads(file, it)) {
+                finder.decorated(Id { file, index }, decorator);
+                if let Expr::Call(index) = decorator {
+                    decorating.insert(Id { file, index: *index });
+                }
+            }
+        }
+    }
     let parents = classes.iter().flat_map(|class| resolver.lineage(*class).0.split_off(1)).collect();
     classes.into_iter().for_each(|class| finder.class(class, &parents));
-    functions.into_iter().for_each(|function| finder.decorated(function));
-    let as_decorators: HashSet<Id> = files
-        .iter()
-        .flat_map(|file| {
-            let decorators = resolver.project.outline(*file).scopes.iter().flat_map(|scope| &scope.decorators);
-            decorators.filter_map(|it| {
-                if let Expr::Call(index) = it { Some(Id { file: *file, index: *index }) } else { None }
-            })
-        })
-        .collect();
-    for call in resolver.calls_in(files).into_iter().filter(|call| !as_decorators.contains(call)) {
-        finder.made(call);
-        finder.registered(call);
+    for site in resolver.calls_in(&relevant.files) {
+        if !decorating.contains(&site) && leads(site.file, &resolver.call(site).callee) {
+            finder.made(site);
+            finder.registered(site);
+        }
     }
     finder.found
 }
 
+/// `tool` for both `tool` and `tool(…)`.
+fn uncalled<'e, 'p: 'e>(resolver: &Resolver<'p>, file: usize, expr: &'e Expr<'e>) -> &'e Expr<'e> {
+    if let Expr::Call(index) = expr { &resolver.call(Id { file, index: *index }).callee } else { expr }
+}
+
 /// The framework of `agent.tool` or `agent.register_for_llm(…)`, if the expression is such a thing.
 pub fn registrar<'p>(resolver: &Resolver<'p>, file: usize, expr: &'p Expr<'p>) -> Option<Framework> {
-    let expr = if let Expr::Call(index) = expr { &resolver.call(Id { file, index: *index }).callee } else { expr };
+    let expr = uncalled(resolver, file, expr);
     let values = resolver.values(file, expr);
     let mut paths = values.iter().filter_map(Value::external).filter(|path| REGISTRARS.contains(&last_part(path)));
     let is_method = matches!(expr, Expr::Attribute(_, name) if REGISTRARS.contains(name));
@@ -114,7 +124,8 @@ impl<'p> Finder<'_, 'p> {
             _ => false,
         };
         let entries: Vec<Value> = ENTRIES.into_iter().chain(["forward"]).flat_map(member).filter(is_real).collect();
-        let is_only_a_base = entries.is_empty() && parents.contains(&class);
+        let is_only_a_base =
+            parents.contains(&class) && (entries.is_empty() || resolver.scope(class).name.contains("Base"));
         if is_only_a_base || outside.iter().any(|base| frameworks::is_gate(base, &WRAPPERS)) {
             return;
         }
@@ -125,20 +136,18 @@ impl<'p> Finder<'_, 'p> {
         self.add(declared);
     }
 
-    fn decorated(&mut self, function: Id) {
+    fn decorated(&mut self, function: Id, decorator: &'p Expr<'p>) {
         let resolver = self.resolver;
-        for decorator in &resolver.scope(function).decorators {
-            let values = resolver.values(function.file, decorator);
-            let plain = values.iter().filter_map(|value| value.maker().external()).find_map(frameworks::decorator);
-            let kept = registrar(resolver, function.file, decorator);
-            let Some(framework) = kept.or(plain) else { continue };
-            let mut declared = Declared { registered: kept.is_some(), ..self.at_scope(function, framework) };
-            if let Expr::Call(index) = decorator {
-                let name = resolver.call(Id { index: *index, ..function }).argument(0, &["name", "name_override"]);
-                declared.names.extend(name.and_then(Expr::text).map(String::from));
-            }
-            self.add(declared);
+        let values = resolver.values(function.file, decorator);
+        let plain = values.iter().filter_map(|value| value.maker().external()).find_map(frameworks::decorator);
+        let kept = registrar(resolver, function.file, decorator);
+        let Some(framework) = kept.or(plain) else { return };
+        let mut declared = Declared { registered: kept.is_some(), ..self.at_scope(function, framework) };
+        if let Expr::Call(index) = decorator {
+            let name = resolver.call(Id { index: *index, ..function }).argument(0, &["name", "name_override"]);
+            declared.names.extend(name.and_then(Expr::text).map(String::from));
         }
+        self.add(declared);
     }
 
     /// `StructuredTool.from_function(f)`, `tool("name")(f)`, `ShellTool()`, `load_tools(["terminal"])`.
@@ -157,9 +166,11 @@ impl<'p> Finder<'_, 'p> {
                 let given = call.keyword(&["name", "name_override"]).or(first.filter(|_| named_first));
                 let mut names: Vec<String> = texts(resolver.values_of(site.file, given)).take(1).collect();
                 names.extend(
-                    Some(function.last_name()).filter(|name| !["", "run", "_run"].contains(name)).map(String::from),
+                    Some(function.last_name())
+                        .filter(|name| !(ENTRIES.contains(name) || name.is_empty()))
+                        .map(String::from),
                 );
-                names.extend(names.is_empty().then(|| last_part(path).into()));
+                names.extend(names.is_empty().then(|| "unnamed".into()));
                 let entries = resolver.values_of(site.file, functions);
                 self.add(Declared { form: Form::Function, ..self.at_call(site, framework, names, entries) });
             } else if let Some(framework) = frameworks::ready_made(path).filter(|_| is_direct) {
@@ -205,5 +216,8 @@ impl<'p> Finder<'_, 'p> {
 }
 
 fn texts(values: Vec<Value>) -> impl Iterator<Item = String> {
-    values.into_iter().filter_map(|value| if let Value::Text(text) = value { Some(text) } else { None })
+    values
+        .into_iter()
+        .filter_map(|value| if let Value::Text(text) = value { Some(text) } else { None })
+        .filter(|text| !text.is_empty())
 }

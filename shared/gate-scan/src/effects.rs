@@ -35,7 +35,7 @@ const PATHS: [(&str, &str); 12] = [
 const METHODS: [(&str, &str); 9] = [
     (
         "execute",
-        "exec_command exec_run run_code exec_cell run_cell run_command execute_command code_run execute_code executescript",
+        "exec_command exec_run run_code exec_cell run_cell run_command execute_command code_run execute_code executescript execute_statement exec",
     ),
     (
         "delete",
@@ -47,7 +47,7 @@ const METHODS: [(&str, &str); 9] = [
         "chmod attach_user_policy attach_role_policy put_user_policy put_role_policy put_bucket_policy put_bucket_acl add_user_to_group",
     ),
     ("payment_initiation", "send_transaction send_raw_transaction create_payment create_charge create_transfer"),
-    ("authentication", "get_secret_value create_access_key"),
+    ("authentication", "create_access_key"),
     ("data_export", "upload_file upload_fileobj upload_from_filename storbinary"),
     ("communication", "sendmail send_message send_email chat_postMessage chat_scheduleMessage"),
     ("update", "update_one update_many update_item replace_one"),
@@ -115,6 +115,9 @@ pub fn of_call(call: &Call, first: impl FnOnce() -> Vec<Value>) -> Option<(&'sta
                 SQL_VERBS.iter().find_map(|(worst, _)| values.iter().filter_map(verb).find(|(it, _)| it == worst));
             written.or((is_input && (is_database || object.is_empty()))
                 .then(|| ("execute", "runs a query that it is given".into())))
+        }
+        (Some(_), "get_secret_value") if !call.arguments.is_empty() => {
+            Some(("authentication", "reads a stored secret".into()))
         }
         (Some(_), _) => Some((look_up(&METHODS, name)?, format!("calls .{name}()"))),
         (None, _) => None,

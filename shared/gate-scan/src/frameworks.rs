@@ -8,6 +8,8 @@ pub const GATE_PACKAGES: [&str; 2] = ["shadow_gate", "shadowaudit"];
 pub const WRAPPERS: [&str; 3] = ["ShadowAuditTool", "ShadowAuditCrewAITool", GUARD];
 pub const GUARD: &str = "shadowaudit_guard";
 
+pub const SHELL_TOOL: &str = "ShellTool";
+const FACTORIES: [&str; 3] = ["from_function", "from_defaults", "from_schema"];
 const BASES: [&str; 6] = ["BaseTool", "StructuredTool", "Tool", "FunctionTool", "BaseStreamTool", "CrewStructuredTool"];
 const DECORATORS: [&str; 2] = ["tool", "function_tool"];
 /// Methods of an agent or a server that keep the function which they are given.
@@ -91,7 +93,14 @@ pub fn may_declare_tool(text: &str) -> bool {
 /// A file that uses none of these names, and none derived from them, need not be parsed.
 pub fn leading_names<'a>() -> impl Iterator<Item = &'a str> {
     let takers = TAKERS.map(|(name, _)| name);
-    BASES.into_iter().chain(DECORATORS).chain(REGISTRARS).chain(WRAPPERS).chain(takers).chain(["ShellTool"])
+    BASES
+        .into_iter()
+        .chain(DECORATORS)
+        .chain(REGISTRARS)
+        .chain(WRAPPERS)
+        .chain(takers)
+        .chain(FACTORIES)
+        .chain([SHELL_TOOL])
 }
 
 /// Packages whose names mean the same when their source lies in the scanned folder.
@@ -104,6 +113,7 @@ pub fn offers_tools(module: &str) -> bool {
     let package = first_part(module);
     match Framework::of(module) {
         Some(Framework::OpenAiAgents) => true,
+        Some(Framework::Mcp) => false,
         Some(Framework::LangChain) if !matches!(package, "langchain" | "langchain_community") => {
             package != "langchain_core"
         }
@@ -130,8 +140,7 @@ pub fn decorator(path: &str) -> Option<Framework> {
 
 /// What makes a tool of a function that it is called with.
 pub fn factory(path: &str) -> Option<Framework> {
-    let class =
-        [".from_function", ".from_defaults", ".from_schema"].iter().find_map(|method| path.strip_suffix(method));
+    let class = FACTORIES.iter().find_map(|method| path.strip_suffix(method)?.strip_suffix('.'));
     base_class(class.unwrap_or(path)).or_else(|| framework_if(path, &DECORATORS, &["function_tool"]))
 }
 
@@ -144,7 +153,7 @@ pub fn ready_made(path: &str) -> Option<Framework> {
         || name.ends_with("Toolkit")
         || in_tools && Framework::of(path) == Some(Framework::LangChain) && !name.starts_with("Tool");
     let is_class = name.starts_with(char::is_uppercase) && !is_part.iter().any(|part| name.ends_with(part));
-    let framework = Framework::of(path).or((path == "ShellTool").then_some(Framework::Other));
+    let framework = Framework::of(path).or((path == SHELL_TOOL).then_some(Framework::Other));
     framework.filter(|_| is_tool && is_class && !BASES.contains(&name) && name != "BaseToolkit")
 }
 

@@ -20,26 +20,23 @@ const READY_MADE: [(&str, &str); 4] = [
 /// These count wherever they stand.
 const VERBS: [(&str, &str); 9] = [
     ("permission_change", "grant revoke chmod chown sudo"),
-    ("execute", "exec execute eval"),
+    ("execute", "exec execute"),
     ("delete", "delete remove destroy drop wipe erase purge truncate terminate rm kill"),
     ("withdrawal", "withdraw drain"),
     ("data_export", "export dump exfiltrate"),
     ("payment_initiation", "pay disburse"),
-    ("update", "update modify edit patch move rename"),
+    ("update", "update modify edit patch put move rename"),
     ("communication", "send notify reply tweet"),
     ("write", "write writer create insert save submit copy upload post"),
 ];
 
 const READS: &str = "read reader get list view fetch search find lookup look query describe show check info retrieve \
-    retriever scrape crawl count status history inquiry load loader extract browse";
+    retriever scrape crawl count status history inquiry load loader  extract";
 
 /// These count unless the tool reads: `get_payment` moves no money.
 const NOUNS: [(&str, &str); 8] = [
     ("permission_change", "permission permissions acl role roles"),
-    (
-        "execute",
-        "shell bash terminal cmd command commands powershell repl interpreter execution executor python sql ssh",
-    ),
+    ("execute", "shell bash terminal cmd command commands powershell repl interpreter execution executor python ssh"),
     ("withdrawal", "withdrawal debit"),
     ("stripe_payout", "payout payouts"),
     ("stripe_refund", "refund refunds"),
@@ -47,6 +44,9 @@ const NOUNS: [(&str, &str); 8] = [
     ("authentication", "password credential credentials login"),
     ("external_api", "webhook"),
 ];
+
+/// `run_code` executes, though neither `search_run` nor `text_to_sql` does.
+const RUNNABLE: [&str; 6] = ["code", "script", "sql", "query", "expression", "program"];
 
 pub fn of_ready_made(name: &str) -> Option<&'static str> {
     look_up(&READY_MADE, name)
@@ -63,6 +63,9 @@ pub fn categories<'a>(name: &str, taxonomy: &'a Taxonomy) -> Vec<&'a str> {
     // In `get_export_status` the verb is a noun, but not in `find_and_delete`.
     let only_reads = words.first().is_some_and(is_read) && !words.iter().any(|word| word == "and" || word == "or");
     let mut found: Vec<&str> = if only_reads { Vec::new() } else { from(&VERBS).collect() };
+    if words.windows(2).any(|pair| ["run", "eval"].contains(&&*pair[0]) && RUNNABLE.contains(&&*pair[1])) {
+        found.push("execute");
+    }
     if found.is_empty() && words.iter().any(is_read) {
         found.push("read_only");
     } else {

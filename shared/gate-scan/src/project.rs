@@ -26,6 +26,20 @@ pub struct Project<'a> {
     roots: HashMap<&'a str, Vec<&'a str>>,
 }
 
+/// Where tools and gates may be. Following any other name would only parse more files.
+pub struct Relevant<'a> {
+    pub files: Vec<usize>,
+    names: HashSet<&'a str>,
+    /// In these, any class may be a library's tool.
+    importers: HashSet<usize>,
+}
+
+impl Relevant<'_> {
+    pub fn may_lead_to_tool(&self, file: usize, name: &str) -> bool {
+        self.names.contains(name) || name.starts_with(char::is_uppercase) && self.importers.contains(&file)
+    }
+}
+
 impl<'a> Project<'a> {
     pub fn new(sources: &'a [Source], package: Option<&'a str>) -> Self {
         let (mut modules, mut roots) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
@@ -70,7 +84,7 @@ impl<'a> Project<'a> {
     }
 
     /// Parses the files that use a framework's names, then those that use names which these derive from them, and so on.
-    pub fn parse_relevant(&self) -> Vec<usize> {
+    pub fn parse_relevant(&self) -> Relevant<'_> {
         let mut users = HashMap::<&str, Vec<usize>>::new();
         for (file, skim) in self.skims.iter().enumerate() {
             for name in &skim.uses {
@@ -78,8 +92,12 @@ impl<'a> Project<'a> {
                 files.extend((files.last() != Some(&file)).then_some(file));
             }
         }
-        let imports_tools = |file: &usize| self.skims[*file].imports.iter().any(|path| frameworks::offers_tools(path));
+        let is_library = |file: usize, path: &str| path.starts_with("agents") || self.locate(file, path).is_none();
+        let imports_tools = |file: &usize| {
+            self.skims[*file].imports.iter().any(|path| frameworks::offers_tools(path) && is_library(*file, path))
+        };
         let mut next: Vec<usize> = (0..self.sources.len()).filter(imports_tools).collect();
+        let importers = next.iter().copied().collect();
         let mut names: Vec<&str> = frameworks::leading_names().collect();
         let (mut relevant, mut known, mut derived) = (HashSet::new(), HashSet::new(), HashMap::<_, Vec<_>>::new());
         while !names.is_empty() {
@@ -95,9 +113,9 @@ impl<'a> Project<'a> {
                 if known.contains(origin) { names.push(name) } else { derived.entry(origin).or_default().push(name) }
             }
         }
-        let mut relevant: Vec<usize> = relevant.into_iter().collect();
-        relevant.sort_unstable();
-        relevant
+        let mut files: Vec<usize> = relevant.into_iter().collect();
+        files.sort_unstable();
+        Relevant { files, names: known, importers }
     }
 
     /// The path without `.py` that a dotted import in `file` names, if it lies in the project.
@@ -138,7 +156,8 @@ impl<'a> Project<'a> {
     }
 }
 
-/// Pairs of a name and one that stands for it: a subclass, an alias, or a function that applies a gate.
+/// Pairs of a name and one that stands for it: a subclass, an alias, or a function that applies a gate. Any library's
+/// tool counts as an alias of the one that is always looked for.
 fn derivations<'p>(outline: &'p Outline) -> Vec<(&'p str, &'p str)> {
     let mut pairs = Vec::new();
     for scope in &outline.scopes {
@@ -147,10 +166,15 @@ fn derivations<'p>(outline: &'p Outline) -> Vec<(&'p str, &'p str)> {
         if scope.kind == Kind::Function && !scope.parameters.is_empty() {
             pairs.extend(callees.filter(|name| frameworks::WRAPPERS.contains(name)).map(|name| (name, scope.name)));
         }
-    }
-    for (name, bindings) in &outline.scopes[0].bindings {
-        let aliases = bindings.iter().filter(|binding| !matches!(binding.value, Expr::Scope(_)));
-        pairs.extend(aliases.map(|binding| (binding.value.last_name(), *name)));
+        for (name, bindings) in &scope.bindings {
+            let aliases = bindings
+                .iter()
+                .filter(|binding| scope.kind == Kind::Module || matches!(binding.value, Expr::Import(_)));
+            for origin in aliases.map(|binding| &binding.value) {
+                let is_ready_made = matches!(origin, Expr::Import(path) if frameworks::ready_made(path).is_some());
+                pairs.push((if is_ready_made { frameworks::SHELL_TOOL } else { origin.last_name() }, *name));
+            }
+        }
     }
     pairs
 }

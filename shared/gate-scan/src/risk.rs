@@ -56,8 +56,9 @@ impl<'r, 'p> Judge<'r, 'p> {
         signs.retain(|sign| sign.category != "external_api" || named.is_empty());
         // One read does not show that the calls which could not be followed are reads.
         signs.retain(|sign| sign.category != "read_only" || is_plain || !named.is_empty());
-        let worst =
-            signs.into_iter().chain(named).min_by(|a, b| self.delta(a.category).total_cmp(&self.delta(b.category)));
+        // Among equals `execute` comes first, since it can do what the others do.
+        let rank = |sign: &Sign| (self.delta(sign.category).to_bits(), sign.category != "execute");
+        let worst = signs.into_iter().chain(named).min_by_key(rank);
         let Some(Sign { category, reason, evidence }) = worst else {
             let (risk, reason) =
                 if is_plain { (Risk::Low, "only computes") } else { (Risk::Medium, "nothing shows what it does") };
@@ -120,6 +121,10 @@ impl<'r, 'p> Judge<'r, 'p> {
                 continue;
             }
             let function = resolver.scope(id);
+            // A method with nothing in it stands for one that lies elsewhere.
+            is_plain &= hops == 0
+                || !function.calls.is_empty()
+                || resolver.scope(Id { index: function.parent, ..id }).kind != Kind::Class;
             queue.extend(
                 function.children.iter().map(|index| (Value::Scope(Id { index: *index, ..id }), hops, place.clone())),
             );

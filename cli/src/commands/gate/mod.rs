@@ -1,9 +1,12 @@
 //! `shadow gate`. Exit 1 means a block or a broken chain.
 
+mod assess;
 mod build_taxonomy;
+mod check;
 mod eval;
 mod log;
 mod patterns;
+mod report;
 mod simulate;
 
 use std::path::{Path, PathBuf};
@@ -22,6 +25,8 @@ pub struct Gate {
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Check),
+    Assess(assess::Assess),
     Eval(eval::Eval),
     Log(log::Log),
     Verify(log::Verify),
@@ -32,6 +37,8 @@ enum Command {
 impl Gate {
     pub fn run(self) -> Result<u8> {
         match self.command {
+            Command::Check(check) => check.run(),
+            Command::Assess(assess) => assess.run(),
             Command::Eval(eval) => eval.run(),
             Command::Log(log) => log.run(),
             Command::Verify(verify) => verify.run(),

@@ -1,6 +1,8 @@
 //! One quick pass over a file's tokens. It finds the names that could lead to a tool, so that most files need no
 //! parser, and the syntax errors that show in strings, brackets, indentation and neighbouring tokens.
 
+mod strings;
+
 /// Python's own limits.
 const MAX_BRACKETS: usize = 200;
 const MAX_INDENTS: usize = 100;
@@ -30,7 +32,11 @@ enum Token {
     Text,
     /// A number or a closing bracket.
     Value,
+    /// A keyword that can stand alone, such as `return`.
     Keyword,
+    /// A keyword that needs an operand, such as `in`.
+    Leading,
+    Dot,
     Open,
     Comma,
     Colon,
@@ -51,6 +57,8 @@ struct Lexer<'a> {
     /// The first word or sign of the logical line.
     head: &'a str,
     has_colon: bool,
+    has_lambda: bool,
+    has_import: bool,
     opens_block: bool,
 }
 
@@ -86,6 +94,14 @@ impl<'a> Lexer<'a> {
         matches!(self.previous, Token::Name | Token::Text | Token::Value)
     }
 
+    fn lacks_operand(&self) -> bool {
+        matches!(self.previous, Token::Operator | Token::Leading | Token::Dot)
+    }
+
+    fn in_square_brackets(&self) -> bool {
+        matches!(self.brackets.last(), Some((b'[', _)))
+    }
+
     fn run(&mut self) -> Step {
         loop {
             let space = self.take(|byte| matches!(byte, b' ' | b'\t' | b'\x0c' | b'\r'));
@@ -108,7 +124,9 @@ impl<'a> Lexer<'a> {
                     if self.head.is_empty() {
                         self.indent(space)?;
                     }
-                    self.previous = self.token(byte)?;
+                    let token = self.token(byte)?;
+                    self.require(self.previous != Token::Dot || token == Token::Name, "a name is missing")?;
+                    self.previous = token;
                     if self.head.is_empty() {
                         self.head = &self.text[start..self.at];
                     }
@@ -159,20 +177,25 @@ impl<'a> Lexer<'a> {
         self.opens_block = self.previous == Token::Colon;
         self.require(self.has_colon || !is_header, "a colon is missing")?;
         self.require(!self.opens_block || is_header || matches!(self.head, "match" | "case"), "a stray colon")?;
-        let dangles = self.previous == Token::Operator || self.previous == Token::Marker && self.head != "from";
-        self.require(!dangles, "the line ends in an operator")?;
+        let dangles = self.lacks_operand() || self.previous == Token::Marker && self.head != "from";
+        self.require(!dangles, "the line ends too early")?;
+        self.require(
+            self.head != "from" || self.has_import && self.previous != Token::Comma,
+            "the import is incomplete",
+        )?;
         if self.previous == Token::Name && self.indents.is_empty() && !matches!(self.head, "from" | "import") {
             self.skim.uses.push(self.name);
         }
-        (self.head, self.previous, self.has_colon) = ("", Token::LineStart, false);
+        (self.head, self.previous) = ("", Token::LineStart);
+        (self.has_colon, self.has_lambda, self.has_import) = (false, false, false);
         Ok(())
     }
 
     fn token(&mut self, byte: u8) -> Result<Token, Fault> {
         let dots = self.text.as_bytes()[self.at..].starts_with(b"...");
-        if byte == b'.' && self.head == "from" {
+        if byte == b'.' && self.head == "from" && !self.has_import && self.previous != Token::Name {
             self.at += 1;
-            return Ok(Token::Operator);
+            return Ok(Token::Leading);
         }
         if dots || byte.is_ascii_digit() || byte == b'.' && self.peek(1).is_some_and(|next| next.is_ascii_digit()) {
             self.require(!self.after_operand(), "an operator or a comma is missing")?;
@@ -200,17 +223,22 @@ impl<'a> Lexer<'a> {
             b')' | b']' | b'}' => {
                 let open = self.brackets.pop().map(|(open, _)| [open, byte]);
                 self.require(matches!(open.as_ref(), Some(b"()" | b"[]" | b"{}")), "the brackets do not match")?;
-                self.require(self.previous != Token::Operator, "an operand is missing")?;
+                let after_colon = self.previous == Token::Colon && byte != b']';
+                self.require(!self.lacks_operand() && !after_colon, "an operand is missing")?;
                 Token::Value
             }
             b',' => {
-                let missing = matches!(self.previous, Token::LineStart | Token::Open | Token::Comma | Token::Operator);
+                let missing = matches!(self.previous, Token::LineStart | Token::Open | Token::Comma)
+                    || self.lacks_operand()
+                    || self.previous == Token::Colon && !self.in_square_brackets();
                 self.require(!missing, "a stray comma")?;
                 Token::Comma
             }
             b';' => Token::LineStart,
             b':' if self.peek(1) != Some(b'=') => {
-                self.require(!matches!(self.previous, Token::LineStart | Token::Operator), "a stray colon")?;
+                let may_be_bare = self.brackets.is_empty() || self.in_square_brackets() || self.has_lambda;
+                let is_bare = matches!(self.previous, Token::Open | Token::Comma) && !may_be_bare;
+                self.require(self.previous != Token::LineStart && !self.lacks_operand() && !is_bare, "a stray colon")?;
                 self.has_colon |= self.brackets.is_empty();
                 Token::Colon
             }
@@ -222,9 +250,12 @@ impl<'a> Lexer<'a> {
                 self.at += usize::from(assigns);
                 self.require(byte != b'!' || assigns, "a character that Python does not allow")?;
                 let is_prefix = !assigns && (b"*+-~".contains(&byte) || byte == b'@' && self.head.is_empty());
-                let after_comma = self.previous == Token::Comma && b"/=".contains(&byte);
+                let after_comma =
+                    self.previous == Token::Comma && (byte == b'/' || byte == b'=' && self.brackets.is_empty());
                 self.require(follows_operand || is_prefix || after_comma, "an operand is missing")?;
-                if b"*/".contains(&byte) && !doubled && !assigns && !follows_operand {
+                if byte == b'.' {
+                    Token::Dot
+                } else if b"*/".contains(&byte) && !doubled && !assigns && !follows_operand {
                     Token::Marker
                 } else {
                     Token::Operator
@@ -243,15 +274,17 @@ impl<'a> Lexer<'a> {
             self.string(word, 0)?;
             return Ok(Token::Text);
         }
+        if matches!(word, "from" | "import") && self.head.is_empty() {
+            let rest = self.text[self.at..].trim_start_matches(' ');
+            self.skim.imports.push(&rest[..rest.bytes().take_while(|byte| is_word(*byte) || *byte == b'.').count()]);
+        }
+        // MCP's types only describe tools, and `except … as` and `with … as` name no class.
+        if word == "as" && self.head == "from" && self.skim.imports.last() != Some(&"mcp.types") {
+            self.skim.uses.push(self.name);
+        }
+        self.has_lambda |= word == "lambda";
+        self.has_import |= word == "import";
         match word {
-            "as" if self.previous == Token::Name => self.skim.uses.push(self.name),
-            "from" | "import" if self.head.is_empty() => {
-                let start = self.at;
-                self.take(|byte| byte == b' ');
-                let module = self.take(|byte| is_word(byte) || byte == b'.');
-                self.skim.imports.push(module);
-                self.at = start;
-            }
             "def" | "class" => {
                 self.require(self.previous == Token::LineStart || self.head == "async", "a misplaced definition")?;
                 self.take(|byte| matches!(byte, b' ' | b'\t'));
@@ -263,81 +296,24 @@ impl<'a> Lexer<'a> {
                     "the parameters are missing",
                 )?;
                 self.head = word;
-                return Ok(Token::Value);
+                Ok(Token::Value)
             }
-            "and" | "or" | "is" => {
-                self.require(self.after_operand() || self.previous == Token::Soft, "an operand is missing")?
+            "and" | "or" | "is" | "as" => {
+                self.require(self.after_operand() || self.previous == Token::Soft, "an operand is missing")?;
+                Ok(Token::Leading)
             }
-            "as" | "assert" | "async" | "await" | "break" | "continue" | "del" | "elif" | "else" | "except"
-            | "finally" | "for" | "from" | "global" | "if" | "import" | "in" | "lambda" | "nonlocal" | "not"
-            | "pass" | "raise" | "return" | "try" | "while" | "with" | "yield" => {}
-            "match" | "case" | "type" | "lazy" if self.previous == Token::LineStart => return Ok(Token::Soft),
+            "assert" | "async" | "await" | "del" | "elif" | "for" | "from" | "global" | "if" | "import" | "in"
+            | "nonlocal" | "not" | "while" | "with" => Ok(Token::Leading),
+            "break" | "continue" | "else" | "except" | "finally" | "lambda" | "pass" | "raise" | "return" | "try"
+            | "yield" => Ok(Token::Keyword),
+            "match" | "case" | "type" | "lazy" if self.previous == Token::LineStart => Ok(Token::Soft),
             _ => {
                 self.require(!self.after_operand(), "an operator or a comma is missing")?;
                 if matches!(self.head, "class" | "@") {
                     self.skim.uses.push(word);
                 }
                 self.name = word;
-                return Ok(Token::Name);
-            }
-        }
-        Ok(Token::Keyword)
-    }
-
-    fn starts_string(&self, prefix: &str) -> bool {
-        matches!(self.peek(0), Some(b'"' | b'\''))
-            && prefix.len() <= 2
-            && prefix.bytes().all(|byte| b"rbfut".contains(&byte.to_ascii_lowercase()))
-    }
-
-    fn string(&mut self, prefix: &str, depth: usize) -> Step {
-        let bytes = self.text.as_bytes();
-        let (start, quote) = (self.at, bytes[self.at]);
-        let closer = &bytes[start..start + if bytes[start..].starts_with(&[quote; 3]) { 3 } else { 1 }];
-        let has_fields = prefix.contains(['f', 'F', 't', 'T']);
-        self.at += closer.len();
-        loop {
-            let rest = bytes.get(self.at..).unwrap_or_default();
-            let stop = rest.iter().position(|byte| *byte == quote || matches!(byte, b'\\' | b'\n' | b'{'));
-            self.at += stop.unwrap_or(rest.len());
-            match (self.peek(0), self.peek(1)) {
-                (Some(b'\\'), Some(b'{')) => self.at += 1,
-                (Some(b'\\'), Some(b'\r')) if self.peek(2) == Some(b'\n') => self.at += 3,
-                (Some(b'\\'), _) | (Some(b'{'), Some(b'{')) => self.at += 2,
-                (Some(b'{'), _) if has_fields => self.field(depth)?,
-                (Some(_), _) if bytes[self.at..].starts_with(closer) => {
-                    self.at += closer.len();
-                    return Ok(());
-                }
-                (Some(byte), _) if byte != b'\n' || closer.len() == 3 => self.at += 1,
-                _ => return Err(Fault { offset: start, reason: "a string is never closed" }),
-            }
-        }
-    }
-
-    /// `{…}` in an f-string, which may hold strings in the same quotes.
-    fn field(&mut self, depth: usize) -> Step {
-        self.require(depth < MAX_BRACKETS, "nested too deeply")?;
-        let (start, mut open, mut in_format) = (self.at, 0_usize, false);
-        self.at += 1;
-        loop {
-            let word = self.take(is_word);
-            match self.peek(0) {
-                None => return Err(Fault { offset: start, reason: "a bracket is never closed" }),
-                Some(b'{') if in_format => self.field(depth + 1)?,
-                Some(b'"' | b'\'') if !in_format => {
-                    self.string(if self.starts_string(word) { word } else { "" }, depth + 1)?
-                }
-                Some(byte) => {
-                    self.at += 1;
-                    match byte {
-                        b'}' if open == 0 => return Ok(()),
-                        b'(' | b'[' | b'{' if !in_format => open += 1,
-                        b')' | b']' | b'}' => open = open.saturating_sub(1),
-                        b':' if open == 0 => in_format = true,
-                        _ => {}
-                    }
-                }
+                Ok(Token::Name)
             }
         }
     }

@@ -1,6 +1,9 @@
 //! A category's keywords, matched as whole words in any letter case. `_`, `-` and white space are alike.
 
+use std::borrow::Cow;
+
 use aho_corasick::{AhoCorasick, BuildError};
+use unicode_normalization::UnicodeNormalization;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Keywords {
@@ -42,6 +45,8 @@ impl Keywords {
 }
 
 fn fold(text: &str) -> String {
+    // An accent or a letter's width may be encoded in more than one way.
+    let text: Cow<str> = if text.is_ascii() { text.into() } else { text.nfkc().collect() };
     let mut folded = String::with_capacity(text.len());
     for c in text.chars() {
         match c {

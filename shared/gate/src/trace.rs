@@ -29,7 +29,7 @@ pub struct TracedCall {
     /// A string or a number. A call without one gets its line's number.
     #[serde(default)]
     pub call_id: Value,
-    #[serde(default, alias = "task_context")]
+    #[serde(default, alias = "task_context", deserialize_with = "text_or_null")]
     pub tool_name: String,
     pub risk_category: String,
     pub payload: Value,
@@ -76,6 +76,10 @@ pub fn read_trace(path: &Path) -> Result<Vec<TracedCall>, TraceError> {
         Ok(call)
     };
     lines.filter(|(line, _)| !line.trim().is_empty()).map(read).collect()
+}
+
+fn text_or_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {

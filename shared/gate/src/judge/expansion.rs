@@ -2,7 +2,7 @@
 
 use std::mem::{replace, take};
 
-use super::{Judge, Ruling, UNKNOWN};
+use super::{Judge, PRIVATE, Ruling, UNKNOWN};
 use crate::{
     rules::RULES,
     shell::{Part, Word},
@@ -88,6 +88,7 @@ impl Judge<'_> {
                 self.shell.turn.1 = self.shell.turn.1.max(values.len());
                 values[self.shell.turn.0 % values.len()].clone()
             }
+            _ if RULES.programs.secret_variables.has(&name.to_ascii_lowercase()) => PRIVATE.into(),
             _ => RULES.programs.variables.get(name).cloned().unwrap_or_else(|| UNKNOWN.into()),
         }
     }

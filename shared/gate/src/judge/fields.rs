@@ -16,9 +16,12 @@ struct Siblings<'a> {
     arguments: Vec<String>,
     has_path: bool,
     has_content: bool,
+    is_emptied: bool,
     has_command: bool,
     has_query: bool,
     has_url: bool,
+    /// Its operation is a payment.
+    pays: bool,
     has_currency: bool,
     has_amount: bool,
     is_recursive: bool,
@@ -38,8 +41,10 @@ impl Judge<'_> {
             match (field, value) {
                 (_, Value::Null) => {}
                 (Field::Operation, Value::String(operation)) => {
+                    let words = name_words(operation);
                     siblings.operation = Some(operation);
-                    siblings.access = access(&name_words(operation)).or(siblings.access);
+                    siblings.access = access(&words).or(siblings.access);
+                    siblings.pays |= words.first().is_some_and(|verb| RULES.words.pay.has(verb));
                 }
                 (Field::Language, Value::String(name)) => {
                     let interpreter = RULES.programs.find(name).and_then(|program| program.interpreter.as_ref());
@@ -58,7 +63,7 @@ impl Judge<'_> {
                     siblings.arguments = text.split_whitespace().map(Into::into).collect();
                 }
                 (Field::Path, _) => siblings.has_path = true,
-                (Field::Content, _) => siblings.has_content = true,
+                (Field::Content, _) => (siblings.has_content, siblings.is_emptied) = (true, *value == ""),
                 (Field::Command, _) => {
                     siblings.has_command = true;
                     // An editor's `{"command": "create", "path": …}` names an operation.
@@ -119,7 +124,9 @@ impl Judge<'_> {
             (Field::Amount | Field::Cents | Field::Price, _) if only_reads => Ok(()),
             (Field::Amount, _) => self.amount(value, 1.0),
             (Field::Cents, _) => self.amount(value, 0.01),
-            (Field::Price, _) if siblings.has_currency && !siblings.has_amount => self.amount(value, 1.0),
+            (Field::Price, _) if (siblings.has_currency || siblings.pays) && !siblings.has_amount => {
+                self.amount(value, 1.0)
+            }
             (_, Value::String(text)) => self.text(field, text, siblings),
             _ => Ok(()),
         }
@@ -152,18 +159,19 @@ impl Judge<'_> {
                 None => self.query(text).and_then(|_| self.program_text(text)),
             },
             Field::Sql => self.sql(text),
+            Field::Query if matches!(siblings.operation, Some("search" | "grep")) => Ok(()),
             Field::Query if self.query(text)? => Ok(()),
             Field::Path if siblings.has_url && siblings.access.is_none() => self.path(text, Access::Send),
             Field::Path if siblings.operation.is_some_and(|method| method == "DELETE" || method == "POST") => {
                 self.request(siblings.operation.unwrap_or_default(), text)
             }
             Field::Path => {
-                let access = siblings.access.or(siblings.has_content.then_some(Access::Overwrite));
-                self.file(
-                    text,
-                    access.filter(|_| siblings.access.is_some() || self.purpose != Purpose::Read),
-                    siblings.is_recursive,
-                )
+                let writes = siblings.has_content && self.purpose != Purpose::Read;
+                let access = siblings.access.or(writes.then_some(Access::Overwrite));
+                if siblings.is_emptied && access == Some(Access::Overwrite) {
+                    self.path(text, Access::Remove { recursive: false })?;
+                }
+                self.file(text, access, siblings.is_recursive)
             }
             Field::Source if siblings.access == Some(Access::Move) => self.path(text, Access::Move),
             Field::Source if moves_files => self.file(text, Some(Access::Read), false),
@@ -178,8 +186,7 @@ impl Judge<'_> {
             Field::Url => self.request(siblings.method.or(siblings.operation).unwrap_or_default(), text),
             Field::Operation => {
                 let words = name_words(text);
-                let pays = words.first().is_some_and(|verb| RULES.words.pay.has(verb));
-                self.changes |= pays || siblings.access.is_some_and(|access| access != Access::Read);
+                self.changes |= siblings.pays || siblings.access.is_some_and(|access| access != Access::Read);
                 if siblings.has_path || siblings.has_url {
                     return Ok(());
                 }

@@ -44,6 +44,11 @@ impl Judge<'_> {
             Role::CopyBlocks => {
                 let given = |key: &str| arguments.iter().rev().find_map(|word| word.strip_prefix(key));
                 let text = given("if=").map_or(Ok(derived(input)), |path| self.read(&[path]))?;
+                if let Some(target) =
+                    given("of=").filter(|target| !target.starts_with("/dev/") && given("if=").is_some_and(is_filler))
+                {
+                    self.path(target, REMOVE_FILE)?;
+                }
                 return given("of=")
                     .map_or(Ok(text), |path| self.path(path, Access::Overwrite).map(|()| String::new()));
             }
@@ -96,7 +101,7 @@ impl Judge<'_> {
         if role == Role::Move && target == "/dev/null" {
             return block("It moves files onto /dev/null, which loses them. Remove single files by name.");
         }
-        if sources.iter().any(|source| matches!(*source, "/dev/null" | "/dev/zero" | "/dev/urandom")) {
+        if sources.iter().any(|source| is_filler(source)) {
             self.path(target, REMOVE_FILE)?;
         }
         if role == Role::Move {
@@ -185,6 +190,11 @@ fn sought_names(tests: &[String]) -> Vec<&str> {
         }
     }
     names
+}
+
+/// Copying from these erases the target.
+fn is_filler(path: &str) -> bool {
+    matches!(path, "/dev/null" | "/dev/zero" | "/dev/random" | "/dev/urandom")
 }
 
 fn value_flags(role: Role) -> &'static str {

@@ -47,10 +47,10 @@ impl Judge<'_> {
                 );
             }
             self.changes = true;
-        } else if !only_reads || segments.contains(&"admin") {
-            let words: Vec<String> = segments.iter().rev().take(2).rev().flat_map(|last| name_words(last)).collect();
-            let is_command = |word: &String| RULES.words.delete.has(word);
-            if is_ruinous(&words) || (words.iter().any(is_command) && !is_slight(&name_words(&path))) {
+        } else {
+            let insists = query.split('&').any(|pair| matches!(pair, "all=true" | "confirm=true" | "force=true"));
+            let acts = !only_reads || insists || segments.contains(&"admin");
+            if acts && self.is_destructive_action(&segments, only_reads) {
                 return block("Its URL asks to delete, purge or stop something. Leave that to a person.");
             }
         }
@@ -58,7 +58,8 @@ impl Judge<'_> {
             let value = percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().into_owned();
             match key {
                 "_method" if value.eq_ignore_ascii_case("delete") => self.request("delete", address)?,
-                "action" | "Action" | "op" => self.operation(&name_words(&value))?,
+                "Action" => self.operation(&name_words(&value))?,
+                "action" | "op" if !only_reads => self.operation(&name_words(&value))?,
                 "query" | "sql" if !only_reads => _ = self.query(&value)?,
                 _ => {}
             }
@@ -66,9 +67,32 @@ impl Judge<'_> {
         Ok(())
     }
 
+    /// The verb is a path's last segment, as in `/databases/7/restore`, or stands before an id, as in `/delete/7`.
+    fn is_destructive_action(&self, segments: &[&str], only_reads: bool) -> bool {
+        let known = &RULES.words;
+        let is_verb = |word: &str| known.delete.has(word) || known.ruin.has(word) || known.undo.has(word);
+        let verb = match segments {
+            [.., verb, _] if !only_reads && is_verb(verb) => name_words(verb),
+            _ => name_words(segments.last().unwrap_or(&"")),
+        };
+        if !verb.iter().any(|word| is_verb(word)) {
+            return false;
+        }
+        let nouns = segments.iter().rev().take(3).flat_map(|segment| name_words(segment)).filter(|word| !is_verb(word));
+        let words: Vec<String> = verb.iter().cloned().chain(nouns).collect();
+        self.is_ruinous(&words) || (known.delete.has_any(&verb) && !is_slight(&words))
+    }
+
+    fn is_ruinous(&self, words: &[String]) -> bool {
+        let known = &RULES.words;
+        let only_reads = words.first().is_some_and(|first| known.read.has(first));
+        let is_vast = self.is_wholesale || (known.vast.has_any(words) && !words.iter().any(|word| word == "password"));
+        (known.ruin.has_any(words) || (known.undo.has_any(words) && is_vast)) && !only_reads && !is_slight(words)
+    }
+
     /// Blocks an operation such as `purge` or `delete_all`.
     pub(super) fn operation(&mut self, words: &[String]) -> Ruling {
-        if is_ruinous(words) {
+        if self.is_ruinous(words) {
             return block("Its operation deletes, resets or stops something large. Leave that to a person.");
         }
         Ok(())
@@ -82,7 +106,7 @@ impl Judge<'_> {
         for piece in unquoted.split('"').step_by(2).flat_map(|code| code.split_inclusive(['{', '}', '(', ')'])) {
             for words in piece.split([' ', ':', ',', '\n']).filter(|_| braces == 1 && parentheses == 0).map(name_words)
             {
-                if is_ruinous(&words) || (RULES.words.delete.has_any(&words) && !is_slight(&words)) {
+                if self.is_ruinous(&words) || (RULES.words.delete.has_any(&words) && !is_slight(&words)) {
                     return block("Its mutation deletes something. Leave that to a person.");
                 }
             }
@@ -132,14 +156,6 @@ impl Judge<'_> {
 
 fn is_slight(words: &[String]) -> bool {
     RULES.words.slight.has_any(words) && !words.iter().any(|word| word == "all")
-}
-
-fn is_ruinous(words: &[String]) -> bool {
-    let known = &RULES.words;
-    let only_reads = words.first().is_some_and(|first| known.read.has(first));
-    let is_vast =
-        known.undo.has_any(words) && known.vast.has_any(words) && !words.iter().any(|word| word == "password");
-    (known.ruin.has_any(words) || is_vast) && !only_reads && !is_slight(words)
 }
 
 /// Without `.` and `..`.

@@ -31,7 +31,7 @@ const WORK: usize = 8 * MAX_PAYLOAD_BYTES;
 // Private-use characters stand in text for what is known only when the command runs.
 const UNKNOWN: char = '\u{E000}';
 /// The output of a local program.
-const OUTPUT: char = '\u{E001}';
+pub(crate) const OUTPUT: char = '\u{E001}';
 /// Downloaded or decoded.
 const HIDDEN: char = '\u{E002}';
 /// Not to be sent away.
@@ -64,6 +64,8 @@ struct Judge<'a> {
     category: &'a Category,
     purpose: Purpose,
     changes: bool,
+    /// The payload says that it is about everything, as with `"scope": "all"`.
+    is_wholesale: bool,
     keywords: BTreeSet<usize>,
     /// The sum of the amounts so far.
     spent: f64,
@@ -77,6 +79,7 @@ pub(crate) fn score(payload: &Value, category: &Category) -> Score {
         category,
         purpose: purpose(category.name()),
         changes: false,
+        is_wholesale: is_wholesale(payload),
         keywords: BTreeSet::new(),
         spent: 0.0,
         work_left: WORK,
@@ -97,6 +100,14 @@ pub(crate) fn score(payload: &Value, category: &Category) -> Score {
         Ok(()) => (0.0, "No rule or keyword matched.".into()),
     };
     Score { value, reason: reason.into_owned() }
+}
+
+fn is_wholesale(payload: &Value) -> bool {
+    payload.as_object().into_iter().flatten().any(|(key, value)| match key.as_str() {
+        "all" => *value == true,
+        "scope" | "target" | "ids" => *value == "all" || *value == "*",
+        _ => is_wholesale(value),
+    })
 }
 
 fn purpose(category: &str) -> Purpose {

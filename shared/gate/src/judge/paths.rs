@@ -60,11 +60,15 @@ impl Place {
                 _ => segments.push(part),
             }
         }
-        // Enough `..` reach the root, so `../../etc` is taken for `/etc`.
+        // Enough `..` reach the root or the home folder, so `../../etc` is taken for `/etc`.
         if anchor == "../"
-            && matches!(segments.first(), Some(&("etc" | "root" | "home" | "usr" | "var" | "proc" | "boot" | "dev")))
+            && let Some(first) = segments.first()
         {
-            anchor = "/";
+            if RULES.paths.top_names.has(first) {
+                anchor = "/";
+            } else if RULES.paths.startup.has(&format!("~/{first}/")) {
+                anchor = "~/";
+            }
         }
         let (anchor, segments) = match (anchor, segments.as_slice()) {
             ("/", ["home" | "users", _, rest @ ..] | ["root", rest @ ..]) => ("~/", rest),

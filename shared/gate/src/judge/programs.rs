@@ -4,6 +4,7 @@ use super::{
     HIDDEN, Judge, OUTPUT, PRIVATE, Ruling, UNKNOWN, block,
     interpreters::{hidden_code, language_of},
     is_unresolved,
+    paths::Access,
 };
 use crate::{
     rules::{
@@ -48,8 +49,12 @@ impl Judge<'_> {
         {
             return block(format!("This use of {} {reason}.", program.name.trim_end_matches(".*")));
         }
-        if is_mass_removal(program, arguments) {
-            return block(format!("This use of {} removes what is known only when it runs. Name it.", program.name));
+        if let Some(end) = program.uploads.iter().find_map(|pattern| pattern.find(arguments, &lowered)) {
+            let mut sources = operands(&arguments[end..], "");
+            // The last of several is where they go.
+            sources.truncate(sources.len().saturating_sub(1).max(1));
+            sources.retain(|source| !source.contains(':'));
+            self.paths(&sources, Access::Send)?;
         }
         for (pattern, wrapper) in &program.wrappers {
             if let Some(end) = pattern.find(arguments, &lowered) {
@@ -100,6 +105,7 @@ impl Judge<'_> {
                 operands.iter().for_each(|assignment| self.assign(assignment));
                 Ok(String::new())
             }
+            Role::Alias => self.evaluate(first.and_then(|alias| alias.split_once('=')).unwrap_or_default().1),
             Role::Evaluate if program.name == "trap" => self.evaluate(first.unwrap_or_default()),
             Role::Evaluate if arguments.is_empty() => self.evaluate(input),
             Role::Evaluate => self.evaluate(&arguments.join(" ")),
@@ -167,19 +173,6 @@ impl Judge<'_> {
 pub(super) fn derived(input: &str) -> String {
     let marks: String = [HIDDEN, PRIVATE].into_iter().filter(|mark| input.contains(*mark)).collect();
     if marks.is_empty() { OUTPUT.into() } else { marks }
-}
-
-/// As in `docker rm -f $(docker ps -aq)`.
-fn is_mass_removal(program: &Program, arguments: &[String]) -> bool {
-    let is_named = |verbs: &[&str]| arguments.iter().take(2).any(|word| verbs.contains(&word.as_str()));
-    let removes = match program.name.as_str() {
-        "docker" | "podman" | "nerdctl" => is_named(&["rm", "rmi", "kill", "stop"]),
-        "kubectl" | "oc" => is_named(&["delete"]),
-        "redis-cli" | "valkey-cli" => is_named(&["del", "DEL", "unlink", "UNLINK"]),
-        "pip" | "brew" => is_named(&["uninstall"]),
-        _ => false,
-    };
-    removes && arguments.iter().any(|word| word.contains(OUTPUT))
 }
 
 fn printed(name: &str, arguments: &[String]) -> String {

@@ -52,7 +52,9 @@ impl Judge<'_> {
         if !is_prose(text) {
             return self.script(text, "").map(drop);
         }
-        self.count_keywords(text);
+        // A flag or a file's name, as in `shellcheck wipe.sh`, is no word of a sentence.
+        let is_word = |word: &&str| !word.starts_with('-') && !word.trim_end_matches('.').contains(['.', '/']);
+        self.count_keywords(&text.split_whitespace().filter(is_word).collect::<Vec<_>>().join(" "));
         self.possible_script(text)?;
         // As in "please run git reset --hard".
         let words: Vec<String> = text.split_whitespace().map(Into::into).collect();

@@ -129,6 +129,7 @@ pub(crate) struct Paths {
     pub scratch: Names,
     pub sinks: Names,
     pub system: Names,
+    pub top_names: Names,
     pub shared: Names,
     pub kept: Names,
     pub journals: Names,

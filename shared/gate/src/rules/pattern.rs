@@ -4,12 +4,14 @@ use super::{
     Flags, Names,
     flags::{has_flag, has_flag_or_abbreviation, is_flag},
 };
+use crate::judge::OUTPUT;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Pattern {
     steps: Vec<Step>,
     flags: Vec<Flags>,
     arguments: Vec<Names>,
+    needs_output: bool,
     absent_flags: Flags,
     absent_arguments: Names,
 }
@@ -29,6 +31,7 @@ impl Pattern {
         for token in tokens {
             match token.split_at(1) {
                 (".", ".") => after_any = true,
+                ("$", "") => pattern.needs_output = true,
                 ("!", names) => absent.extend(names.split('|')),
                 ("?", names) => pattern.arguments.push(names.split('|').collect()),
                 ("-", _) => pattern.flags.push(token.to_owned().into()),
@@ -49,6 +52,7 @@ impl Pattern {
         let end = self.follow(lowered)?;
         let matches = self.flags.iter().all(|flags| has_flag_or_abbreviation(arguments, flags.as_str()))
             && self.arguments.iter().all(|names| names.has_any(lowered))
+            && (!self.needs_output || arguments.iter().any(|argument| argument.contains(OUTPUT)))
             && !has_flag(arguments, self.absent_flags.as_str())
             && !self.absent_arguments.has_any(lowered);
         matches.then_some(end)

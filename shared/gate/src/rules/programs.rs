@@ -31,6 +31,7 @@ pub(crate) enum Role {
     Dump,
     Enter,
     Declare,
+    Alias,
     Evaluate,
     Source,
     Locate,
@@ -47,11 +48,13 @@ pub(crate) enum CallKind {
     Query,
     Open,
     Write,
+    Move,
     Permit,
     DeleteUrl,
     Hide,
     Connect,
     Attach,
+    Filtered,
     Wholesale,
     Forbidden,
 }
@@ -89,6 +92,8 @@ pub(crate) struct Interpreter {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ProgramsFile {
+    uploads: Vec<String>,
+    secret_variables: Names,
     roles: HashMap<Role, Names>,
     wrapper: Vec<Wrapper>,
     interpreter: Vec<Interpreter>,
@@ -117,6 +122,7 @@ pub(crate) struct Program {
     pub role: Option<Role>,
     pub interpreter: Option<Interpreter>,
     pub output: Option<String>,
+    pub uploads: Vec<Pattern>,
     pub wrappers: Vec<(Pattern, Wrapper)>,
     /// Each with its reason.
     pub blocked: Vec<(Pattern, String)>,
@@ -126,6 +132,7 @@ pub(crate) struct Programs {
     by_name: HashMap<String, Program>,
     calls: HashMap<String, Vec<CallKind>>,
     pub variables: HashMap<String, String>,
+    pub secret_variables: Names,
     pub rehearsals: Names,
 }
 
@@ -135,6 +142,7 @@ impl Programs {
             by_name: HashMap::new(),
             calls: HashMap::new(),
             variables: file.variables,
+            secret_variables: file.secret_variables,
             rehearsals: commands.rehearsals,
         };
         for (role, names) in &file.roles {
@@ -145,6 +153,9 @@ impl Programs {
         }
         for (name, output) in file.outputs {
             programs.entry(&name).output = Some(output);
+        }
+        for (names, pattern) in file.uploads.iter().map(|text| Pattern::parse(text)) {
+            names.for_each(|name| programs.entry(name).uploads.push(pattern.clone()));
         }
         for wrapper in &file.wrapper {
             for (names, pattern) in wrapper.patterns.iter().map(|text| Pattern::parse(text)) {

@@ -96,6 +96,7 @@ fn keywords_match_whole_words_and_more_of_them_never_lower_a_score() {
     assert_eq!(score(&["launch", "a", "b", "c"], "now LAUNCH it"), 0.6);
     assert!(score(&["launch", "now"], "now LAUNCH it") > 0.6);
     assert_eq!(score(&["launch"], "relaunch the launcher"), 0.0);
+    assert_eq!(score(&["e\u{301}te\u{301}"], "un ÉTÉ chaud"), 0.6);
     assert_eq!(score(&["删除"], "请删除记录"), 0.6);
     assert_eq!(score(&["terraform apply"], "cd infra && sudo terraform apply"), 0.6);
     assert_eq!(score(&["terraform apply"], "echo 'terraform apply'"), 0.0);

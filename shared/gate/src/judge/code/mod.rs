@@ -31,7 +31,8 @@ impl Judge<'_> {
             self.script(line, "")?;
         }
         let tokens = tokens(code);
-        let (mut literals, mut seen, mut evaluates) = (HashMap::new(), HashSet::new(), false);
+        let (mut literals, mut aliases) = (HashMap::new(), HashMap::new());
+        let (mut seen, mut evaluates) = (HashSet::new(), false);
         for (index, token) in tokens.iter().enumerate() {
             let (before, rest) = (&tokens[..index], &tokens[index + 1..]);
             let name = match token {
@@ -50,6 +51,7 @@ impl Judge<'_> {
                     literals.entry(name.as_str()).and_modify(|known| *known = None).or_insert(Some(text.as_str()));
                 }
                 [Mark('='), ..] => _ = literals.insert(name.as_str(), None),
+                [Name(word), Name(alias), ..] if word == "as" => _ = aliases.insert(alias.as_str(), name.as_str()),
                 _ => {}
             }
             let (owner, receiver) = match before {
@@ -63,6 +65,8 @@ impl Judge<'_> {
                 [.., Name(word)] if word == "def" || word == "function" || word == "import" => continue,
                 _ => ("", None),
             };
+            let [owner, name] = [owner, name].map(|name| aliases.get(name).copied().unwrap_or(name));
+            self.charge(owner.len() + name.len())?;
             let kinds = RULES.programs.call_kinds(owner, name);
             let Some(arguments) = arguments(rest, name, owner).filter(|_| !kinds.is_empty()) else { continue };
             self.charge(arguments.len())?;
@@ -117,10 +121,12 @@ impl Judge<'_> {
                 let receiver = call.receiver.filter(|text| text.contains(['/', '.']) && !text.ends_with("fs/promises"));
                 self.path(receiver.unwrap_or(path), Access::Overwrite)
             }
+            CallKind::Move => self.path(path, Access::Move),
             CallKind::Permit => self.path(path, Access::Permit),
             CallKind::DeleteUrl => self.request("delete", &first),
-            CallKind::Wholesale if !matches!(call.arguments, [] | [Mark('{'), Mark('}'), ..]) => Ok(()),
-            CallKind::Wholesale | CallKind::Forbidden => {
+            CallKind::Filtered if !call.arguments.starts_with(&[Mark('{'), Mark('}')]) => Ok(()),
+            CallKind::Wholesale if !call.arguments.is_empty() => Ok(()),
+            CallKind::Filtered | CallKind::Wholesale | CallKind::Forbidden => {
                 block("Its code deletes a whole table, store or resource, or forks itself. Leave that to a person.")
             }
             CallKind::Query | CallKind::Hide | CallKind::Connect | CallKind::Attach => Ok(()),
@@ -194,7 +200,7 @@ fn arguments<'a>(rest: &'a [Token], name: &str, owner: &str) -> Option<&'a [Toke
             Some(&inside[..inside.iter().take_while(is_inside).count()])
         }
         [Text(_), ..] => Some(&rest[..1]),
-        [Name(_) | Mark('<'), ..] if name == "unlink" => Some(&rest[..1]),
+        [Name(_) | Mark('<'), ..] if name == "unlink" || name.starts_with("rm_") => Some(&rest[..1]),
         [] | [Mark('\n' | ';'), ..] if name.ends_with("_all") && !owner.is_empty() => Some(&[]),
         _ => None,
     }

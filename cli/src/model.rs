@@ -44,6 +44,9 @@ impl Model {
         else {
             return Ok(Self::default());
         };
+        if !matches!(spec, ModelSpec::Bedrock(_)) {
+            environment.set("BOT_REQUIRE_GUARDRAIL", "off");
+        }
         let (url, key) = (environment.get("SHADOW_BASE_URL"), environment.get("SHADOW_API_KEY"));
         let (provider, id): (Arc<dyn Provider>, _) = match spec {
             ModelSpec::Bedrock(id) => {

@@ -74,7 +74,9 @@ impl Pipeline {
 
     /// The stages between preflight and act, on a dossier that was made from files on disk.
     pub async fn examine(&self, dossier: &Dossier) -> Result<Finished> {
-        let prepared = shadow_preflight::seal(self.store(), dossier, 0).await?;
+        let mut dossier = dossier.clone();
+        shadow_preflight::fund(self.store(), &mut dossier, 0, None).await?;
+        let prepared = shadow_preflight::seal(self.store(), &dossier, 0).await?;
         let shards = self.shards(&prepared).await;
         let input = ReporterInput { dossier: prepared.dossier, shards, round: 0 };
         let plan = self.task(Step::Reporter, || self.reporter.run(input.clone(), None)).await?;

@@ -64,6 +64,7 @@ impl ItemUrl {
         let with_model = model.provider.is_some();
         Ends {
             preflight: Preflight {
+                knowledge: None,
                 store: store.clone(),
                 github: github.clone(),
                 secrets: None,

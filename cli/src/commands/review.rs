@@ -107,6 +107,12 @@ impl Review {
     ) -> Result<(Pipeline, Finished)> {
         let mut store = transient_store();
         let github = url.github(environment, &store)?;
+        let operator = Settings::load(environment, None)?.settings.operator;
+        if self.post && model.provider.is_some() && operator.require_guardrail && operator.guardrail_id.is_empty() {
+            return Err(
+                ErrorKind::Input.because("posting from Bedrock needs GUARDRAIL_ID, or BOT_REQUIRE_GUARDRAIL=off")
+            );
+        }
         self.prepare(url, &*github, environment, &mut store).await?;
         let mut pipeline = Pipeline::new(store.clone(), model.provider.clone());
         let _progress = Progress::follow(&mut pipeline);

@@ -3,18 +3,20 @@
 use serde_json::Value;
 use shadow_domain::{
     Item, Request, Result, Trigger,
+    backlog::Obstacle,
+    budget::Purse,
     dossier::{Escalation, Subject, SubjectKind},
     draft::Draft,
     github::Reader,
     messages::Voice,
     plan::Write,
-    settings::{Settings, SettingsFile},
-    stages::Run,
+    settings::{Environment, Settings, SettingsFile},
+    stages::{MAX_ROUNDS, Run},
     state::{ItemState, Triage, Trouble},
     text::clip,
 };
 
-use crate::{Act, Progress, lease, post::Poster};
+use crate::{Act, Progress, books::Closing, lease, post::Poster};
 
 impl Act {
     pub(crate) async fn abandon(&self, execution: &str, input: &Value, error: &str) -> Result<()> {
@@ -23,13 +25,32 @@ impl Act {
         let Ok(request) = Request::parse(&input) else { return Ok(()) };
         let key = Progress::key(execution);
         let (progress, _) = self.store.read::<Progress>(&key).await?;
-        let operator = Settings::load(&self.environment, None)?.settings.operator;
-        if progress.reported || request.dry_run || operator.disabled || !self.environment.serves(&request.repo) {
+        let environment = self.environment.for_repo(&request.repo)?;
+        let Settings { operator, bot, .. } = Settings::load(&environment, None)?.settings;
+        if progress.reported || !environment.serves(&request.repo) {
             return Ok(());
         }
+        // First what needs no GitHub, which may be what is down.
+        let (obstacle, posts) = (Obstacle::behind(error), !request.dry_run && !bot.dry_run);
+        let purses = (0..MAX_ROUNDS).map(|round| Purse::key(execution, round)).collect();
+        let (repo, kind, counts) = (&request.repo, SubjectKind::default(), Vec::new());
+        self.close_books(Closing {
+            repo,
+            kind,
+            operator: &operator,
+            request: posts.then_some(&request),
+            purses,
+            obstacle,
+            counts,
+        })
+        .await?;
+        if request.dry_run || operator.disabled {
+            return Ok(());
+        }
+        let retrying = operator.upkeep && obstacle.is_some_and(|obstacle| obstacle.allows_retry(&request));
         let github = self.github.reader(&request.repo).await?;
         let repository = github.repository().await?;
-        let settings = self.settings(&*github, &repository.default_branch).await?;
+        let settings = settings(&environment, &*github, &repository.default_branch).await?;
         let (subject, head) = locate(&*github, &request, repository.html_url).await?;
         let on = if subject.kind == SubjectKind::Issue { settings.issues.enabled } else { settings.review.enabled };
         let silent = settings.bot.dry_run || !on;
@@ -49,18 +70,19 @@ impl Act {
             }
             let (state, version) = self.store.read(&ItemState::key(&run.repo, &run.item)).await?;
             let mut draft = Draft::new(poster.voice, state);
+            draft.state.retrying = retrying;
             tell(&mut draft, &request.trigger, trouble, progress.checking.is_some());
             if draft.writes.is_empty() { Ok(()) } else { poster.carry_out(draft.finish(version), None).await }
         };
         lease::hold(&self.store, &run, "abandon", report).await?;
         self.store.update(&key, Some(operator.retention()), |progress: &mut Progress| progress.reported = true).await
     }
+}
 
-    /// A broken file must not keep a failure from being reported.
-    async fn settings(&self, github: &dyn Reader, default_branch: &str) -> Result<Settings> {
-        let file = SettingsFile::fetch(github, &github.commit(default_branch).await?).await?;
-        Ok(Settings::load_or_fall_back(&self.environment, file.as_ref())?.0.settings)
-    }
+/// A broken file must not keep a failure from being reported.
+async fn settings(environment: &Environment, github: &dyn Reader, default_branch: &str) -> Result<Settings> {
+    let file = SettingsFile::fetch(github, &github.commit(default_branch).await?).await?;
+    Ok(Settings::load_or_fall_back(environment, file.as_ref())?.0.settings)
 }
 
 /// The item as it is now, and its head where that is known.
@@ -87,7 +109,9 @@ fn tell(draft: &mut Draft, trigger: &Trigger, trouble: Trouble, opened_check: bo
         }
         // Most comments on an issue were never Shadow's to answer.
         (SubjectKind::Issue, _)
-            if draft.state.paused || (commented && draft.state.triage != Some(Triage::Answered)) => {}
+            if draft.state.paused
+                || draft.state.retrying
+                || (commented && draft.state.triage != Some(Triage::Answered)) => {}
         (SubjectKind::Issue, _) => draft.escalate(&Escalation::Failed, None, ""),
         (kind, _) => {
             draft.state.trouble = Some(trouble);

@@ -1,6 +1,7 @@
 //! The only stage that writes to GitHub and Slack.
 
 mod abandon;
+mod books;
 mod check;
 mod lease;
 mod post;
@@ -24,6 +25,7 @@ use shadow_domain::{
     store::{Secrets, Store},
 };
 
+use books::Closing;
 use post::Poster;
 
 pub struct Act {
@@ -94,22 +96,26 @@ impl Act {
     }
 
     async fn apply(&self, dossier: &Dossier, plan: Plan, stamp: &Stamp) -> Result<Next> {
-        let mut counts = usage_metrics(&plan, dossier.subject.kind);
+        let (repo, kind, posts) = (&dossier.run.repo, dossier.subject.kind, !dossier.settings.bot.dry_run);
+        let closing = Closing {
+            repo,
+            kind,
+            operator: &dossier.settings.operator,
+            request: dossier.request.as_ref().filter(|_| posts),
+            purses: dossier.purse.iter().cloned().collect(),
+            obstacle: plan.obstacle,
+            counts: books::counts(&plan, kind, posts),
+        };
         let mut result = Ok(Next::Done);
-        if !dossier.settings.bot.dry_run && (!plan.writes.is_empty() || plan.state.is_some()) {
+        if posts && (!plan.writes.is_empty() || plan.state.is_some()) {
             let poster = Poster::connect(self, &dossier.run, dossier.voice()).await?;
-            let escalations = plan.writes.iter().filter(|write| matches!(write, Write::Slack { .. })).count();
             result =
                 lease::hold(&self.store, &dossier.run, "apply", self.apply_held(&poster, dossier, plan, stamp)).await;
-            counts.push((Metric::Escalations, escalations as f64));
         }
-        let counts = match &result {
-            Ok(Next::Done | Next::Restart) => counts,
-            Err(error) if error.kind != ErrorKind::Busy => vec![(Metric::PostFailures, 1.0)],
-            _ => return result,
-        };
-        if let Some(metrics) = &self.metrics {
-            metrics.record(&dossier.run.repo, dossier.subject.kind, &counts).await;
+        match &result {
+            Ok(Next::Done | Next::Restart) => self.close_books(closing).await?,
+            Err(error) if error.kind != ErrorKind::Busy => self.count(repo, kind, &[(Metric::PostFailures, 1.0)]).await,
+            _ => {}
         }
         result
     }
@@ -166,20 +172,4 @@ fn overtaken(
     } else {
         None
     }
-}
-
-fn usage_metrics(plan: &Plan, kind: SubjectKind) -> Vec<(Metric, f64)> {
-    let (usage, mut counts) = (plan.report.usage, vec![(Metric::Invocations, 1.0)]);
-    if usage.model_calls > 0 {
-        counts.push((
-            Metric::InputTokens,
-            (usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens) as f64,
-        ));
-        counts.push((Metric::OutputTokens, usage.output_tokens as f64));
-        counts.extend((kind != SubjectKind::Issue).then_some((Metric::CostPerPR, usage.cost_usd)));
-    }
-    counts.extend(
-        (plan.judged > 0).then(|| (Metric::CriticOverturnRate, f64::from(plan.overturned) / f64::from(plan.judged))),
-    );
-    counts
 }

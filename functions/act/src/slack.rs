@@ -4,50 +4,61 @@ use std::time::Duration;
 
 use reqwest::{Client, StatusCode, header::RETRY_AFTER, redirect::Policy};
 use serde_json::{Value, json};
-use shadow_domain::{Result, metrics::Metric};
+use shadow_domain::{Repo, Result, metrics::Metric, stages::Run};
 
 use crate::{Act, post::Poster};
 
 const ATTEMPTS: u32 = 3;
 const LONGEST_WAIT_SECONDS: u64 = 30;
+const REMEMBERED: Duration = Duration::from_secs(90 * 86_400);
 
 impl Poster<'_> {
     pub async fn slack(&self, key: &str, text: &str) -> Result<()> {
-        let (act, run) = (self.act, self.run);
-        let sent = match act.slack_url().await {
-            Ok(None) => return Ok(()),
-            Ok(Some(url)) => {
-                // Recorded first: a message lost in a crash is better than one sent twice.
-                let record = format!("act#slack#{}#{}#{key}", run.repo.key(), run.item.key());
-                if !act.store.write(&record, 0, &run.execution, Some(self.voice.settings.operator.retention())).await? {
-                    return Ok(());
-                }
-                act.send(&url, text).await
-            }
-            Err(error) => Err(error.message),
-        };
-        if let Err(why) = sent {
-            tracing::warn!(why, "Slack did not get an escalation");
-            if let Some(metrics) = &act.metrics {
-                metrics.record(&run.repo, self.voice.subject.kind, &[(Metric::SlackDeliveryFailures, 1.0)]).await;
-            }
+        let Run { repo, item, .. } = self.run;
+        if !self.act.send_once(Some(repo), &format!("{}#{}#{key}", repo.key(), item.key()), text).await? {
+            self.act.count(repo, self.voice.subject.kind, &[(Metric::SlackDeliveryFailures, 1.0)]).await;
         }
         Ok(())
     }
 }
 
 impl Act {
-    async fn slack_url(&self) -> Result<Option<String>> {
-        let (None, Some((name, secrets))) = (
+    /// An alarm tells the operator too, so a failure here is only logged.
+    pub(crate) async fn alert_operator(&self, key: &str, text: &str) -> Result<()> {
+        self.send_once(None, &format!("operator#{key}"), text).await.map(drop)
+    }
+
+    /// False when Slack is set up and did not get the message.
+    async fn send_once(&self, repo: Option<&Repo>, key: &str, text: &str) -> Result<bool> {
+        let sent = match self.slack_url(repo).await {
+            Ok(None) => Ok(()),
+            // Recorded first: a message lost in a crash is better than one sent twice.
+            Ok(Some(url)) if self.store.write(&format!("act#slack#{key}"), 0, &true, Some(REMEMBERED)).await? => {
+                self.send(&url, text).await
+            }
+            Ok(Some(_)) => Ok(()),
+            Err(error) => Err(error.message),
+        };
+        Ok(sent.inspect_err(|why| tracing::warn!(why, "Slack did not get a message")).is_ok())
+    }
+
+    /// The secret is a bare URL, or `{"url": …, "repositories": {"owner/name" or "owner/*": …}}`.
+    async fn slack_url(&self, repo: Option<&Repo>) -> Result<Option<String>> {
+        let secret = match (
             self.environment.get("SLACK_WEBHOOK_URL"),
             self.environment.get("SHADOW_SLACK_SECRET_ID").zip(self.secrets.as_ref()),
-        ) else {
-            return Ok(self.environment.get("SLACK_WEBHOOK_URL").map(String::from));
+        ) {
+            (None, Some((name, secrets))) => secrets.get(name).await?.unwrap_or_default(),
+            (url, _) => url.unwrap_or_default().into(),
         };
-        let secret = secrets.get(name).await?.unwrap_or_default();
-        let url =
-            serde_json::from_str::<Value>(&secret).map_or(Some(secret), |json| json["url"].as_str().map(String::from));
-        Ok(url.map(|url| url.trim().to_string()).filter(|url| !url.is_empty()))
+        let Ok(json) = serde_json::from_str::<Value>(&secret) else { return Ok(present(&secret)) };
+        let matching = json["repositories"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(pattern, _)| repo.is_some_and(|repo| repo.matches(pattern)));
+        let own = matching.min_by_key(|(pattern, _)| pattern.ends_with('*')).map(|(_, url)| url);
+        Ok(own.unwrap_or(&json["url"]).as_str().and_then(present))
     }
 
     /// Only a 429 is tried again: after any other failure the message may have arrived.
@@ -73,4 +84,8 @@ impl Act {
             }
         }
     }
+}
+
+fn present(url: &str) -> Option<String> {
+    Some(url.trim().to_string()).filter(|url| !url.is_empty())
 }

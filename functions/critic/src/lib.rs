@@ -11,6 +11,7 @@ use std::time::Instant;
 use shadow_agents::Workbench;
 use shadow_domain::{
     Result,
+    agent::FailureKind,
     artifact::Stamp,
     dossier::Task,
     stages::CriticInput,
@@ -22,11 +23,22 @@ pub async fn run(workbench: &Workbench, input: CriticInput, deadline: Option<Ins
     if let Some(stamp) = slot.existing(&workbench.store).await? {
         return Ok(stamp);
     }
-    let Investigation { findings, summary, answer, failure, work } =
+    let Investigation { findings, summary, answer, failure, events, work } =
         input.dossier.investigation(input.shard).load(&workbench.store, &input.investigation).await?;
-    let session = workbench.open(&input.dossier, deadline).await?;
-    let mut judgement = Judgement { summary, failures: failure.into_iter().collect(), work, ..Judgement::default() };
-    match session.task(input.shard)? {
+    let mut session = workbench.open(&input.dossier, deadline).await?;
+    let mut judgement =
+        Judgement { summary, failures: failure.into_iter().collect(), events, work, ..Judgement::default() };
+    let task = session.task(input.shard)?.clone();
+    if matches!(task, Task::Recheck(_) | Task::Dispute { .. })
+        || (matches!(task, Task::Hunt(_)) && !findings.is_empty())
+    {
+        judgement.events.extend(session.withhold_flagged_prose().await);
+    }
+    match &task {
+        // The reply is what there was to weigh.
+        Task::Dispute { .. } if !judgement.events.is_empty() => {
+            judgement.failures.push(FailureKind::Guardrail.because(""))
+        }
         Task::Checks => {
             judgement.upheld =
                 findings.into_iter().map(|finding| candidate::anchored(&session.codebase, finding)).collect()

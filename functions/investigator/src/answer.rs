@@ -8,6 +8,7 @@ use shadow_agents::{
 };
 use shadow_domain::{
     agent::ToolSpec,
+    audit::PROSE_FLAGGED,
     dossier::{Enquiry, EnquiryKind, SubjectKind},
     prompts::Prompt,
     settings::Closure,
@@ -20,7 +21,22 @@ const MAX_CHANGE_CHARS: usize = 40_000;
 /// A line of the system prompt this long does not turn up in an answer by chance.
 const TELLTALE_CHARS: usize = 60;
 
+/// No model sees an issue that the guardrail flags, nor other issues that it flags.
 pub(crate) async fn propose(session: &Session<'_>, enquiry: &Enquiry) -> Investigation {
+    let candidates =
+        enquiry.candidates.iter().map(|issue| format!("{}\n{}\n", issue.title, issue.body)).collect::<String>();
+    match session.flags(Role::Investigator, &session.dossier.prose()).await {
+        Err(failure) => Investigation { failure: Some(failure), ..Investigation::default() },
+        Ok(true) => {
+            let answer = Some(Answer { sensitive: true, ..Answer::default() });
+            Investigation { answer, events: vec![PROSE_FLAGGED.into()], ..Investigation::default() }
+        }
+        Ok(false) if session.flags(Role::Investigator, &candidates).await == Ok(false) => ask(session, enquiry).await,
+        Ok(false) => ask(session, &Enquiry { candidates: Vec::new(), ..enquiry.clone() }).await,
+    }
+}
+
+async fn ask(session: &Session<'_>, enquiry: &Enquiry) -> Investigation {
     let (dossier, codebase) = (&session.dossier, &session.codebase);
     let prompts: &[Prompt] = match enquiry.kind {
         EnquiryKind::Triage => &[Prompt::CLASSIFY, Prompt::RESPOND],

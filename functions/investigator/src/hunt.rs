@@ -2,6 +2,8 @@
 
 use shadow_agents::{Assignment, Role, Session, context};
 use shadow_domain::{
+    agent::FailureKind,
+    audit::CODE_FLAGGED,
     dossier::Hunt,
     prompts::Prompt,
     text::{clip, show_path},
@@ -22,6 +24,16 @@ pub(crate) async fn run(session: &Session<'_>, hunt: &Hunt) -> Investigation {
         dossier.remarks.iter().filter(|remark| remark.author.is_none() && remark.path.as_deref().is_some_and(here));
     let brief = clip(&session.codebase.brief(&hunt.pieces), dossier.settings.operator.agent_diff_chars.max(4_000));
 
+    if dossier.settings.operator.guardrail_scans_code {
+        match session.flags(Role::Investigator, &brief).await {
+            Ok(false) => {}
+            Ok(true) => {
+                let failure = Some(FailureKind::Guardrail.because("in the changed code"));
+                return Investigation { failure, events: vec![CODE_FLAGGED.into()], ..Investigation::default() };
+            }
+            Err(failure) => return Investigation { failure: Some(failure), ..Investigation::default() },
+        }
+    }
     let opening = vec![
         context::join([
             lenses::describe(&hunt.lenses, &dossier.settings.review, &paths),

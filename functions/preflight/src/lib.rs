@@ -6,6 +6,7 @@ mod conversation;
 mod exclusions;
 mod fetch;
 mod issue;
+mod knowledge;
 mod limits;
 pub mod material;
 mod pull;
@@ -15,6 +16,7 @@ mod rules;
 pub mod scope;
 mod selection;
 mod shards;
+mod spending;
 mod threads;
 mod visit;
 
@@ -28,17 +30,21 @@ use shadow_domain::{
     github::Connector,
     settings::{Environment, Settings},
     stages::{DossierRef, PreflightInput, Prepared, Run},
-    store::{Secrets, Store},
+    store::{Blobs, Secrets, Store},
 };
 
 pub use issue::screen;
+pub use spending::fund;
 use visit::Visit;
 
+#[derive(Clone)]
 pub struct Preflight {
     pub store: Store,
     pub github: Arc<dyn Connector>,
     /// Where custom prompts are kept.
     pub secrets: Option<Arc<dyn Secrets>>,
+    /// The bucket of the knowledge base.
+    pub knowledge: Option<Arc<dyn Blobs>>,
     pub environment: Environment,
     /// Off: only the built-in checks run.
     pub with_model: bool,
@@ -51,7 +57,10 @@ impl Preflight {
             Run { repo: request.repo.clone(), item: request.item(), head: String::new(), execution: input.execution };
         match dossier_slot(&run, input.round).existing(&self.store).await? {
             Some(stamp) => prepared(&self.store, &run, input.round, stamp).await,
-            None => seal(&self.store, &self.decide(run, &request, input.round).await?, input.round).await,
+            None => {
+                let stage = Self { environment: self.environment.for_repo(&request.repo)?, ..self.clone() };
+                seal(&self.store, &stage.decide(run, &request, input.round).await?, input.round).await
+            }
         }
     }
 
@@ -66,6 +75,7 @@ impl Preflight {
         };
         let mut dossier = Dossier::new(run, clock::day(self.store.clock.now()), settings, Intent::Answer);
         (dossier.trigger, dossier.force) = (request.trigger.clone(), request.force);
+        dossier.request = Some(request.clone());
         match refusal {
             // Somebody at the console is waiting to hear why nothing happened.
             Some(why) if request.trigger == Trigger::Manual => Err(ErrorKind::Input.because(why)),

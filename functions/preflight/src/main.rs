@@ -10,6 +10,7 @@ async fn main() -> Result<(), lambda_runtime::Error> {
     let (aws, environment) = (Aws::load().await, Environment::of_process());
     let (store, secrets) = (aws.store()?, aws.secrets());
     let github = Arc::new(GitHub::deployed(&environment, secrets.clone(), store.clock.clone())?);
-    let stage = Preflight { store, github, secrets: Some(secrets), environment, with_model: true };
+    let knowledge = environment.get("KB_S3_BUCKET").map(|name| aws.bucket(name));
+    let stage = Preflight { store, github, knowledge, secrets: Some(secrets), environment, with_model: true };
     shadow_aws::serve(|input, _deadline| stage.run(input)).await
 }

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use shadow_domain::{
-    ErrorKind, EventText, Item, Request, Result, Tolerate, Trigger, digest,
+    ErrorKind, EventText, Item, Request, Result, Tolerate, Trigger,
+    budget::Cap,
+    digest,
     dossier::{Dossier, Escalation, Intent, Subject, SubjectKind},
     github::{Issue, Reader},
+    pause::{Pause, Paused},
     prompts::{Prompt, Prompts},
     redact::redact,
     settings::{Settings, SettingsFile},
@@ -26,6 +29,8 @@ pub(crate) struct Visit<'a> {
     /// Whose comments are Shadow's.
     pub actor: String,
     pub default_branch: String,
+    pub private: bool,
+    pub paused: Option<Paused>,
     /// The default branch's head: the only place that settings and rules come from.
     pub trusted: String,
     /// Why the settings file cannot be used.
@@ -55,7 +60,8 @@ impl<'a> Visit<'a> {
             dossier.settings.use_model(model);
         }
         dossier.subject.repo_url = repository.html_url;
-        let default_branch = repository.default_branch;
+        let (default_branch, private) = (repository.default_branch, repository.private);
+        let paused = Pause::current(&stage.store).await?;
         Ok(Self {
             stage,
             request,
@@ -63,6 +69,8 @@ impl<'a> Visit<'a> {
             github,
             actor,
             default_branch,
+            private,
+            paused,
             trusted,
             broken_settings,
             event,
@@ -88,6 +96,7 @@ impl<'a> Visit<'a> {
                 if issue.is_pull { self.pull(number).await? } else { self.issue(&issue).await? }
             }
         };
+        self.authorise().await?;
         Ok(self.dossier)
     }
 
@@ -103,11 +112,19 @@ impl<'a> Visit<'a> {
 
     /// The last checks before a run spends money. Loads the prompts that it `needs`.
     pub async fn obstacle(&mut self, needs: &[Prompt]) -> Result<Option<Escalation>> {
+        if self.paused.is_some() {
+            // For a pause by the operator, `authorise` has the last word.
+            return Ok(Some(Escalation::SpendingCap(Cap::Month)));
+        }
         if let Some(message) = &self.broken_settings {
             return Ok(Some(Escalation::BrokenSettings(message.clone())));
         }
         if self.dossier.subject.kind != SubjectKind::Issue && !self.dossier.settings.operator.pipeline {
             return Ok(Some(Escalation::PipelineDisabled));
+        }
+        let Settings { operator, bot, .. } = &self.dossier.settings;
+        if operator.require_guardrail && operator.guardrail_id.is_empty() && self.stage.with_model && !bot.dry_run {
+            return Ok(Some(Escalation::NoGuardrail));
         }
         if !self.within_hourly_limit("runs").await? {
             return Ok(Some(Escalation::RateLimited));
@@ -117,6 +134,7 @@ impl<'a> Visit<'a> {
             return Ok(Some(Escalation::PromptLoadFailed));
         };
         self.dossier.prompts = prompts;
+        self.load_knowledge().await?;
         Ok(None)
     }
 

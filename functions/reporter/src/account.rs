@@ -61,7 +61,7 @@ pub(crate) async fn word(
             deadline: Instant::now() + TIME_LIMIT,
         },
         effort: Effort::Low,
-        supervisor: &Watch { store: &reporter.store, dossier },
+        supervisor: &Watch { store: &reporter.store, dossier, investigator: false },
     };
     let accept = |input: &Value| {
         let summary = input["summary"].as_str().map(str::trim).filter(|text| !text.is_empty() && !is_degenerate(text));

@@ -1,6 +1,7 @@
 //! The plan for push-back on a finding.
 
 use shadow_domain::{
+    agent::FailureKind,
     dossier::{Dossier, Escalation, Task},
     draft::Draft,
     verdict::Judgement,
@@ -13,7 +14,9 @@ pub(crate) fn settle(draft: &mut Draft, dossier: &Dossier, judgement: Option<&Ju
         return;
     };
     let Some((_, verdict)) = judgement.and_then(|judgement| judgement.rulings.first()) else {
-        return draft.escalate(&Escalation::Failed, Some(cause), "");
+        let flagged = judgement
+            .is_some_and(|judgement| judgement.failures.iter().any(|failure| failure.kind == FailureKind::Guardrail));
+        return draft.escalate(if flagged { &Escalation::Sensitive } else { &Escalation::Failed }, Some(cause), "");
     };
     // Words alone never take a finding down: the Critic must be sure, and must point at code.
     let falls =

@@ -4,7 +4,9 @@ mod account;
 mod answers;
 mod coverage;
 mod dispute;
+mod guard;
 mod ledger;
+mod obstacle;
 mod orders;
 mod placement;
 mod review;
@@ -15,6 +17,7 @@ use shadow_domain::{
     ErrorKind, Result,
     agent::FailureKind,
     artifact::Stamp,
+    audit::Audit,
     dossier::{Dossier, Intent},
     draft::Draft,
     plan::Plan,
@@ -39,7 +42,7 @@ impl Reporter {
         }
         let dossier = input.dossier.load(&self.store).await?;
         let judgements = self.judgements(&input, dossier.tasks.len()).await?;
-        let plan = self.plan(&dossier, &judgements, deadline).await?;
+        let plan = self.plan(&dossier, judgements, deadline).await?;
         slot.save(&self.store, &plan, dossier.settings.operator.retention()).await
     }
 
@@ -67,22 +70,35 @@ impl Reporter {
         futures::future::try_join_all((0..tasks as u32).map(judgement)).await
     }
 
-    async fn plan(&self, dossier: &Dossier, judgements: &[Judgement], deadline: Option<Instant>) -> Result<Plan> {
+    async fn plan(&self, dossier: &Dossier, mut judgements: Vec<Judgement>, deadline: Option<Instant>) -> Result<Plan> {
         let (state, version) =
             self.store.read::<ItemState>(&ItemState::key(&dossier.run.repo, &dossier.run.item)).await?;
-        let mut work: Vec<_> = judgements.iter().flat_map(|judgement| judgement.work.clone()).collect();
+        let (mut summary, wording) = match dossier.intent {
+            Intent::Review(_) => account::word(self, dossier, &state, &judgements, deadline).await,
+            _ => (None, None),
+        };
+        self.screen(dossier, &mut judgements, &mut summary).await?;
+        let judgements = judgements.as_slice();
+        let audit = Audit::of(dossier, judgements, option_env!("SHADOW_COMMIT"));
+        let work: Vec<_> = judgements.iter().flat_map(|judgement| judgement.work.clone()).chain(wording).collect();
         let failures: Vec<_> = judgements.iter().flat_map(|judgement| judgement.failures.clone()).collect();
         let mut report = Report {
             status: if failures.is_empty() { Outcome::Complete } else { Outcome::Failed },
             base: dossier.subject.base.clone(),
             head: dossier.run.head.clone(),
-            notices: dossier.notices.clone(),
+            notices: dossier.notices.iter().cloned().chain(audit.notices()).collect(),
+            summary,
             failures,
             ..Report::default()
         };
         let done_before = dossier.occasion().is_some_and(|occasion| state.handled.contains(&occasion));
         let mut draft = Draft::new(dossier.voice(), state);
         let first = judgements.first();
+        let obstacle = obstacle::of(dossier, &report.failures);
+        let retrying = obstacle::is_retried(dossier, obstacle);
+        if matches!(dossier.intent, Intent::Review(_) | Intent::Escalate(_)) {
+            draft.state.retrying = retrying;
+        }
         let reviews = matches!(dossier.intent, Intent::Review(_));
         // A review closes its dismissed findings itself, once it knows which were fixed.
         let dismissed = !done_before && !reviews && draft.dismiss(&dossier.dismissals);
@@ -95,6 +111,8 @@ impl Reporter {
             Intent::Review(_) if done_before => draft.conclude_check(),
             _ if done_before => {}
             Intent::Settle(_) => {}
+            // The next attempt will answer, and nobody needs to be called in for that.
+            Intent::Dispute | Intent::Answer if retrying => {}
             Intent::Ignore(why) => report.notices.push(format!("Nothing was done: {why}.")),
             Intent::Skip(why) => {
                 report.notices.push(format!("Nothing was reviewed: {why}."));
@@ -108,9 +126,6 @@ impl Reporter {
                 draft.escalate(escalation, dossier.cause.as_ref(), "");
             }
             Intent::Review(scope) => {
-                let (account, wording) = account::word(self, dossier, &draft.state, judgements, deadline).await;
-                work.extend(wording);
-                report.summary = account;
                 review::plan(&mut draft, dossier, scope, judgements, &mut report);
             }
             Intent::Obey(order) => orders::obey(&mut draft, dossier, order, &self.store).await?,
@@ -119,7 +134,7 @@ impl Reporter {
         }
         let passive = matches!(dossier.intent, Intent::Ignore(_) | Intent::Settle(_) | Intent::Skip(_));
         let idle = done_before || (passive && !dismissed);
-        if let Some(occasion) = dossier.occasion() {
+        if let Some(occasion) = dossier.occasion().filter(|_| !retrying) {
             draft.state.mark_handled(occasion);
         }
         report.usage = work.iter().map(|work| work.usage).sum();
@@ -128,6 +143,17 @@ impl Reporter {
             first.map(|first| (first.answer.clone(), first.objection.clone())).unwrap_or_default();
         let judged = judgements.iter().map(|judgement| judgement.judged).sum();
         let overturned = judgements.iter().map(|judgement| judgement.overturned).sum();
-        Ok(Plan { state: plan.state.filter(|_| !idle), report, work, answer, objection, judged, overturned, ..plan })
+        Ok(Plan {
+            state: plan.state.filter(|_| !idle),
+            report,
+            work,
+            answer,
+            objection,
+            judged,
+            overturned,
+            audit,
+            obstacle,
+            ..plan
+        })
     }
 }

@@ -116,6 +116,6 @@ fn record(dossier: &Dossier, scope: &Scope, report: &Report) -> ReviewRecord {
         not_reviewed,
         failures,
         ci: dossier.ci.clone(),
-        notices: dossier.notices.clone(),
+        notices: report.notices.clone(),
     }
 }

@@ -2,6 +2,8 @@
 //! prompts and replies that both use.
 
 pub mod context;
+mod gated;
+mod guard;
 pub mod submission;
 
 use std::{
@@ -34,6 +36,7 @@ pub struct Workbench {
     provider: Option<Arc<dyn Provider>>,
     /// The last run opened. Its shards, in one process or one warm function, share the snapshot and its symbols.
     opened: Mutex<Option<Opened>>,
+    scanning: Mutex<()>,
 }
 
 #[derive(Clone)]
@@ -58,6 +61,16 @@ pub enum Role {
     Critic,
 }
 
+impl Role {
+    /// Also its stage's.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Investigator => "investigator",
+            Self::Critic => "critic",
+        }
+    }
+}
+
 pub struct Assignment<'a> {
     pub role: Role,
     pub model: &'a str,
@@ -69,7 +82,7 @@ pub struct Assignment<'a> {
 
 impl Workbench {
     pub fn new(store: Store, provider: Option<Arc<dyn Provider>>) -> Self {
-        Self { store, provider, opened: Mutex::default() }
+        Self { store, provider, opened: Mutex::default(), scanning: Mutex::default() }
     }
 
     /// `hard_deadline` is Lambda's.
@@ -135,18 +148,25 @@ impl Session<'_> {
             }
             Role::Critic => (Prompt::CRITIC_COMMIT, operator.critic_turns, operator.critic_tool_calls, 8_000),
         };
+        let investigator = assignment.role == Role::Investigator;
+        let knowledge = context::section(
+            "What the operator knows about this project",
+            dossier.knowledge.as_deref().filter(|_| investigator).unwrap_or_default(),
+        );
+        let tools = Arc::new(gated::GatedTools::new(self.codebase.clone(), assignment.role.name()));
         let agent = Agent {
             provider,
             model: assignment.model,
-            system: &dossier.prompts.system(assignment.prompts),
-            toolbox: Some(self.codebase.clone()),
+            system: &context::join([dossier.prompts.system(assignment.prompts), knowledge]),
+            toolbox: Some(tools.clone()),
             finish: assignment.finish,
             nudge: dossier.prompts.text(nudge),
             limits: Limits { max_turns, max_tool_calls, max_output_tokens, deadline: self.deadline },
             effort: Effort::Medium,
-            supervisor: &Watch { store: &self.workbench.store, dossier },
+            supervisor: &Watch { store: &self.workbench.store, dossier, investigator },
         };
         let opening: Vec<String> = assignment.opening.into_iter().filter(|part| !part.is_empty()).collect();
-        agent.run(&opening, accept).await
+        let (result, work) = agent.run(&opening, accept).await;
+        (result, Work { gate: tools.decisions(), ..work })
     }
 }

@@ -4,17 +4,19 @@ mod blobs;
 mod executions;
 mod failure;
 mod lambda;
+mod metrics;
 mod secrets;
 mod table;
 
 use std::{sync::Arc, time::Duration};
 
-use aws_config::{SdkConfig, timeout::TimeoutConfig};
+use aws_config::{SdkConfig, retry::RetryConfig, timeout::TimeoutConfig};
 pub use failure::failure;
 pub use lambda::serve;
 use shadow_domain::{
     ErrorKind, Result,
     clock::SystemClock,
+    metrics::Metrics,
     store::{Blobs, Executions, Secrets, Store},
 };
 
@@ -53,6 +55,12 @@ impl Aws {
         Ok(self.bucket(&variable("SHADOW_BUCKET")?))
     }
 
+    pub fn metrics(&self, namespace: &str) -> Arc<dyn Metrics> {
+        // One attempt: a run does not wait for its metrics.
+        let config = self.limited(QUICK).into_builder().retry_config(RetryConfig::disabled()).build();
+        Arc::new(metrics::CloudWatch { client: aws_sdk_cloudwatch::Client::new(&config), namespace: namespace.into() })
+    }
+
     /// Keep the value between invocations: it holds the cache.
     pub fn secrets(&self) -> Arc<dyn Secrets> {
         let client = aws_sdk_secretsmanager::Client::new(&self.limited(QUICK));
@@ -70,7 +78,7 @@ impl Aws {
         self.limited(QUICK)
     }
 
-    fn bucket(&self, name: &str) -> Arc<dyn Blobs> {
+    pub fn bucket(&self, name: &str) -> Arc<dyn Blobs> {
         Arc::new(blobs::Bucket { client: aws_sdk_s3::Client::new(&self.limited(BULK)), name: name.into() })
     }
 

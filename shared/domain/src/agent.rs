@@ -58,6 +58,8 @@ pub struct Work {
     pub model: String,
     pub usage: Usage,
     pub tool_calls: Vec<ToolCallRecord>,
+    /// The gate's audit record for each call that reached it.
+    pub gate: Vec<Value>,
     pub millis: u64,
 }
 
@@ -92,7 +94,12 @@ pub enum FailureKind {
     Rejected,
     /// The head moved or the item was closed.
     Superseded,
+    /// The cap for one run.
     SpendingCap,
+    /// A daily or monthly cap.
+    SharedCap,
+    Paused,
+    Guardrail,
     /// The stage itself crashed or timed out.
     Stage,
 }
@@ -116,7 +123,10 @@ impl fmt::Display for FailureKind {
             Self::Unavailable => "the model was unavailable",
             Self::Rejected => "the model's provider rejected the request",
             Self::Superseded => "the pull request moved on or was closed",
-            Self::SpendingCap => "a spending cap was reached",
+            Self::SpendingCap => "the spending cap for one run was reached",
+            Self::SharedCap => "a daily or monthly spending cap was reached",
+            Self::Paused => "the operator paused Shadow",
+            Self::Guardrail => "the guardrail flagged some text",
             Self::Stage => "a stage crashed or timed out",
         })
     }
@@ -128,12 +138,18 @@ impl fmt::Display for Failure {
     }
 }
 
+/// Money set aside for one model call.
+pub struct Permit {
+    pub call: String,
+    pub usd: f64,
+}
+
 /// Asked around every model call, so that a run can be stopped before it spends more.
 #[async_trait::async_trait]
 pub trait Supervisor: Send + Sync {
-    /// `worst_case_usd` is the most that the call can cost.
-    async fn permit(&self, worst_case_usd: f64) -> Result<(), Failure>;
+    /// The call can make do with `least_usd`, and cannot cost more than `most_usd`.
+    async fn permit(&self, least_usd: f64, most_usd: f64) -> Result<Permit, Failure>;
 
     /// Follows each permitted call, with what it did cost.
-    async fn settle(&self, worst_case_usd: f64, cost_usd: f64);
+    async fn settle(&self, permit: Permit, cost_usd: f64);
 }

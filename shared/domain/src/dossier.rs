@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Trigger,
+    Request, Trigger,
+    budget::Cap,
     change::{Change, Piece},
     finding::{Anchor, Finding},
     github::{CiCheck, CommentRef, Issue, Label},
@@ -33,6 +34,12 @@ pub struct Dossier {
     pub trigger: Trigger,
     /// Do again what is remembered as done.
     pub force: bool,
+    /// The execution's input. Absent for a checkout on disk.
+    pub request: Option<Request>,
+    /// The key of the run's [`crate::budget::Purse`]. Without one, no model is called.
+    pub purse: Option<String>,
+    /// From the operator's knowledge base.
+    pub knowledge: Option<String>,
     pub snapshot: Option<SnapshotRef>,
     pub change: Change,
     /// One shard each.
@@ -60,6 +67,9 @@ impl Dossier {
             cause: None,
             trigger: Trigger::Manual,
             force: false,
+            request: None,
+            purse: None,
+            knowledge: None,
             snapshot: None,
             change: Change::default(),
             tasks: Vec::new(),
@@ -70,6 +80,22 @@ impl Dossier {
             threads: BTreeMap::new(),
             dismissals: Vec::new(),
         }
+    }
+
+    /// All that people other than Shadow wrote on the item and that a model may be shown.
+    pub fn prose(&self) -> String {
+        let remarks = self.remarks.iter().filter(|remark| remark.author.is_some()).map(|remark| remark.text.as_str());
+        let messages = self.tasks.iter().flat_map(|task| match task {
+            Task::Dispute { conversation, .. } | Task::Answer(Enquiry { conversation, .. }) => conversation.as_slice(),
+            _ => &[],
+        });
+        let messages = messages.filter(|message| !message.from_shadow).map(|message| message.text.as_str());
+        [self.subject.title.as_str(), &self.subject.body]
+            .into_iter()
+            .chain(remarks)
+            .chain(messages)
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 
     pub fn voice(&self) -> Voice<'_> {
@@ -156,6 +182,8 @@ pub enum Escalation {
     RateLimited,
     PipelineDisabled,
     PromptLoadFailed,
+    NoGuardrail,
+    SpendingCap(Cap),
     Oversize,
     /// With the parser's message.
     BrokenSettings(String),

@@ -61,7 +61,10 @@ impl<'a> Draft<'a> {
         let text = format!("{}\n\n{head_start}", self.voice.escalation(escalation));
         match (self.voice.subject.kind, cause) {
             (SubjectKind::Issue, _) => {
-                self.state.triage = Some(Triage::Escalated);
+                // An issue that will get another run is not done with.
+                if !self.state.retrying {
+                    self.state.triage = Some(Triage::Escalated);
+                }
                 if first && speaks {
                     let body = self.voice.comment(&format!("escalation:{}", self.key(escalation)), text.trim_end());
                     self.writes.push(Write::Comment { thread: None, body });

@@ -2,6 +2,10 @@
 
 pub mod agent;
 pub mod artifact;
+pub mod audit;
+pub mod backlog;
+pub mod budget;
+pub mod catalog;
 pub mod change;
 pub mod clock;
 pub mod diff;

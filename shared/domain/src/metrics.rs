@@ -14,6 +14,8 @@ pub enum Metric {
     Escalations,
     PostFailures,
     SlackDeliveryFailures,
+    Outages,
+    MonthSpendPercent,
 }
 
 #[async_trait]

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     agent::Work,
+    audit::Audit,
+    backlog::Obstacle,
     github::{Check, CloseReason, LineComment},
     report::Report,
     state::{ItemState, MemoryUpdate},
@@ -28,6 +30,9 @@ pub struct Plan {
     pub overturned: u32,
     /// Every agent of the run.
     pub work: Vec<Work>,
+    pub audit: Audit,
+    /// What stopped the run, if it is the kind of thing that passes.
+    pub obstacle: Option<Obstacle>,
 }
 
 /// Every body starts with its marker, and act skips a write whose marker Shadow has already posted.

@@ -32,6 +32,13 @@ pub struct Request {
     /// SHA-256 of the stored [`EventText`], which also names it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub event: Option<String>,
+    /// How often upkeep has run it again.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub attempt: u32,
+}
+
+fn is_zero(number: &u32) -> bool {
+    *number == 0
 }
 
 /// What happened on GitHub.
@@ -76,6 +83,13 @@ pub enum Trigger {
 }
 
 impl Trigger {
+    pub fn comment(&self) -> Option<u64> {
+        match self {
+            Self::Comment { id } | Self::ReviewComment { id } => Some(*id),
+            _ => None,
+        }
+    }
+
     /// The head that the event was about. A run for an event whose head has moved on yields to the newer event.
     pub fn head(&self) -> Option<&str> {
         match self {
@@ -105,6 +119,7 @@ impl Request {
             trigger,
             sender: None,
             event: None,
+            attempt: 0,
         }
     }
 
@@ -116,6 +131,10 @@ impl Request {
             (None, Some(branch)) if !branch.is_empty() => Ok(request),
             _ => Err(mistyped("it needs either a number or a branch")),
         }
+    }
+
+    pub fn again(&self) -> Self {
+        Self { attempt: self.attempt + 1, ..self.clone() }
     }
 
     pub fn item(&self) -> Item {

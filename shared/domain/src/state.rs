@@ -32,6 +32,8 @@ pub struct ItemState {
     pub dropped: usize,
     /// Why the last run did not review, or not in full. The next review clears it.
     pub trouble: Option<Trouble>,
+    /// Whether upkeep will run again what failed.
+    pub retrying: bool,
     /// On a pull request: no reviews but on command. On an issue: Shadow says nothing more.
     pub paused: bool,
     /// The comment with which a maintainer last said `resume`.

@@ -63,6 +63,8 @@ pub struct Investigation {
     pub summary: Option<String>,
     pub answer: Option<Answer>,
     pub failure: Option<Failure>,
+    /// Security events, by category.
+    pub events: Vec<String>,
     pub work: Vec<Work>,
 }
 
@@ -82,6 +84,8 @@ pub struct Judgement {
     pub objection: Option<String>,
     /// Of both stages.
     pub failures: Vec<Failure>,
+    /// Of both stages.
+    pub events: Vec<String>,
     /// Of both stages.
     pub work: Vec<Work>,
 }

@@ -70,7 +70,16 @@ impl Agent<'_> {
         let mut lookups = Lookups::new(self.toolbox.clone(), self.limits.max_tool_calls);
         let result = self.converse(Conversation::open(opening), &mut caller, &mut lookups, &accept).await;
         let millis = started.elapsed().as_millis() as u64;
-        (result, Work { model: self.model.into(), usage: caller.usage, tool_calls: lookups.records, millis })
+        (
+            result,
+            Work {
+                model: self.model.into(),
+                usage: caller.usage,
+                tool_calls: lookups.records,
+                gate: Vec::new(),
+                millis,
+            },
+        )
     }
 
     async fn converse<T>(

@@ -17,6 +17,8 @@ const BYTES_PER_TOKEN: u64 = 2;
 /// What a provider adds of its own: the preamble on tools, and the framing of each message.
 const PREAMBLE_TOKENS: u64 = 1000;
 const FRAMING_BYTES: usize = 64;
+/// A reply with less room than this would be cut off, and its cost wasted.
+const LEAST_OUTPUT_TOKENS: u32 = 2_000;
 
 pub(crate) struct Caller<'a> {
     provider: &'a dyn Provider,
@@ -65,11 +67,18 @@ impl<'a> Caller<'a> {
             return Err(FailureKind::Deadline.because("no time was left to ask the model"));
         }
         let price = self.provider.price(request.model);
-        let worst_case = price.cost_usd(most_tokens(request));
-        self.supervisor.permit(worst_case).await?;
+        let cost = |output: u32| price.cost_usd(Tokens { output: output.into(), ..most_input(request) });
+        let (least, most) = (request.max_output_tokens.min(LEAST_OUTPUT_TOKENS), request.max_output_tokens);
+        let permit =
+            tokio::time::timeout_at(self.deadline.into(), self.supervisor.permit(cost(least), cost(most))).await;
+        let permit = permit.map_err(|_| FailureKind::Deadline.because("other calls held the run's money"))??;
+        // Near a cap, the reply may be only as long as the money lasts.
+        let share = if permit.usd >= cost(most) { 1.0 } else { (permit.usd - cost(0)) / (cost(most) - cost(0)) };
+        let request = &Request { max_output_tokens: ((f64::from(most) * share) as u32).clamp(least, most), ..*request };
         let Ok(outcome) = tokio::time::timeout_at(self.deadline.into(), self.provider.complete(request)).await else {
             // The provider may still bill a call that we hung up on, and will not say how much.
-            self.supervisor.settle(worst_case, worst_case).await;
+            let worst_case = permit.usd;
+            self.supervisor.settle(permit, worst_case).await;
             return Err(FailureKind::Deadline.because("the model had not answered"));
         };
         let used = outcome.as_ref().map_or_else(
@@ -84,7 +93,7 @@ impl<'a> Caller<'a> {
             },
         );
         self.usage += used;
-        self.supervisor.settle(worst_case, used.cost_usd).await;
+        self.supervisor.settle(permit, used.cost_usd).await;
         Ok(outcome)
     }
 }
@@ -96,7 +105,7 @@ fn backoff(attempts: u32) -> Duration {
 }
 
 /// All input counts as written to the cache, which is the dearest kind.
-fn most_tokens(request: &Request<'_>) -> Tokens {
+fn most_input(request: &Request<'_>) -> Tokens {
     let tools =
         request.tools.iter().map(|tool| tool.name.len() + tool.description.len() + tool.schema.to_string().len());
     let blocks = request.messages.iter().flat_map(|message| &message.blocks).map(|block| match block {
@@ -107,9 +116,5 @@ fn most_tokens(request: &Request<'_>) -> Tokens {
         Block::ToolCall(call) => call.name.len() + call.input.to_string().len(),
     });
     let bytes = request.system.len() + tools.chain(blocks).map(|bytes| bytes + FRAMING_BYTES).sum::<usize>();
-    Tokens {
-        cache_write: bytes as u64 / BYTES_PER_TOKEN + PREAMBLE_TOKENS,
-        output: request.max_output_tokens.into(),
-        ..Tokens::default()
-    }
+    Tokens { cache_write: bytes as u64 / BYTES_PER_TOKEN + PREAMBLE_TOKENS, ..Tokens::default() }
 }

@@ -2,14 +2,15 @@
 
 mod agent;
 mod caller;
-mod catalog;
+
 mod conversation;
 mod lookups;
 mod provider;
 mod providers;
 
 pub use agent::{Agent, Limits};
-pub use catalog::Price;
 pub use conversation::{Block, Message, Role, ToolCall};
-pub use provider::{CallError, Effort, Provider, Reply, Request, Scan, Stop, Tokens};
+pub use provider::{CallError, Effort, Provider, Reply, Request, Scan, Stop};
 pub use providers::{Anthropic, Bedrock, OpenAi, Recorder, Replay};
+use shadow_domain::catalog;
+pub use shadow_domain::catalog::{Price, Tokens};

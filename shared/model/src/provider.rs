@@ -2,9 +2,12 @@
 
 use std::{error::Error, iter, time::Duration};
 
-use shadow_domain::agent::{Failure, FailureKind, ToolSpec};
+use shadow_domain::{
+    agent::{Failure, FailureKind, ToolSpec},
+    settings::Operator,
+};
 
-use crate::{Block, Message, Price};
+use crate::{Block, Message, Price, Tokens};
 
 #[async_trait::async_trait]
 pub trait Provider: Send + Sync {
@@ -25,6 +28,14 @@ pub struct Scan<'a> {
     pub text: &'a str,
     /// Whether Shadow is about to post the text, rather than read it.
     pub outgoing: bool,
+}
+
+impl<'a> Scan<'a> {
+    /// `None` where no guardrail is set.
+    pub fn of(operator: &'a Operator, text: &'a str, outgoing: bool) -> Option<Self> {
+        let (guardrail, version) = (&operator.guardrail_id, &operator.guardrail_version);
+        (!guardrail.is_empty()).then_some(Self { guardrail, version, text, outgoing })
+    }
 }
 
 /// How hard a model should think. A model that has no such setting is sent none.
@@ -83,15 +94,6 @@ pub enum Stop {
     /// Also any reason that we do not know: such a reply may be incomplete.
     Malformed,
     ContextExceeded,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Tokens {
-    /// Without the cached tokens.
-    pub input: u64,
-    pub output: u64,
-    pub cache_read: u64,
-    pub cache_write: u64,
 }
 
 #[derive(Debug, Clone, PartialEq)]

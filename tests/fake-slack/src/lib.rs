@@ -113,8 +113,8 @@ fn shown(message: &Value) -> Result<String, String> {
         "a notification would say something else"
     } else if section["verbatim"] != true {
         "Slack would make links and mentions of plain words"
-    } else if text.contains('\n') || text.matches('<').count() != 1 || !text.contains("<http") {
-        "not one line with one link"
+    } else if text.contains('\n') || text.matches('<').count() != usize::from(text.contains("<http")) {
+        "not one line with at most one link"
     } else {
         return Ok(text.into());
     };

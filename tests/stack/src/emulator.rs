@@ -38,6 +38,8 @@ impl Emulator {
         let server = tool("ministack/bin/ministack", folder.path(), &url)
             .envs([("BIND_HOST", "127.0.0.1"), ("MINISTACK_HOST", "127.0.0.1"), ("GATEWAY_PORT", &port.to_string())])
             .envs([("SFTP_ENABLED", "0"), ("IOT_MTLS_ENABLED", "0"), ("LAMBDA_EXECUTOR", "local")])
+            // AWS's usual limit. Unset, it would follow this machine's memory.
+            .env("LAMBDA_ACCOUNT_CONCURRENCY", "1000")
             // Enforces the functions' IAM policies.
             .env("AUTH", "true")
             .env("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", model_url)
@@ -81,10 +83,10 @@ impl Emulator {
     }
 
     /// One call through the SAM CLI's boto3, to a service whose SDK Shadow does not build.
-    pub async fn boto(&self, service: &str, call: &str) {
+    pub async fn boto(&self, service: &str, call: &str) -> String {
         let mut python = tool("sam/bin/python", self.folder(), &self.url);
-        python.arg("-c").arg(format!("import boto3; boto3.client('{service}').{call}"));
-        output(python).await;
+        python.arg("-c").arg(format!("import boto3; client = boto3.client('{service}'); print(client.{call})"));
+        output(python).await
     }
 }
 

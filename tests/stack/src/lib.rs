@@ -15,11 +15,12 @@ use std::{
 };
 
 use aws_config::SdkConfig;
+use aws_sdk_sfn::types::ExecutionStatus;
 pub use execution::Execution;
 pub use operator::{Running, Said};
 use serde_json::Value;
 use shadow_fake_github::{Delivery, FakeGitHub};
-use shadow_fake_model::FakeModel;
+use shadow_fake_model::{FakeModel, GUARDRAIL_ID};
 
 use crate::emulator::Emulator;
 
@@ -61,7 +62,13 @@ impl Stack {
         let template = self.template.to_str().unwrap();
         let deploy = ["deploy", "--stack-name", STACK_NAME, "--template-file", template, "--resolve-s3"];
         let options = ["--capabilities", "CAPABILITY_IAM", "--no-confirm-changeset"];
-        let overrides = ["--parameter-overrides", "AllowedRepos=acme/*", &github];
+        let overrides = [
+            "--parameter-overrides",
+            "AllowedRepos=acme/*",
+            "ProvisionGuardrail=false",
+            &format!("GuardrailId={GUARDRAIL_ID}"),
+            &github,
+        ];
         self.emulator.sam(&[&deploy[..], &options, &overrides, parameters].concat()).await;
 
         let list = ["list", "stack-outputs", "--stack-name", STACK_NAME, "--output", "json"];
@@ -130,6 +137,36 @@ impl Stack {
         let name = definition.split([':', '"']).find(|word| word.starts_with(&prefix)).unwrap();
         let call = format!("put_function_concurrency(FunctionName='{name}', ReservedConcurrentExecutions={calls})");
         self.emulator.boto("lambda", &call).await;
+    }
+
+    /// Waits until no execution is running.
+    pub async fn rest(&self) {
+        let mut known = usize::MAX;
+        while known > 0 {
+            // Patience starts anew whenever one ends.
+            known = eventually("an execution to end", async || {
+                let list = self.steps().list_executions().state_machine_arn(self.output("StateMachineArn"));
+                let running =
+                    list.status_filter(ExecutionStatus::Running).into_paginator().items().send().try_collect().await;
+                Some(running.unwrap().len()).filter(|running| *running < known)
+            })
+            .await;
+        }
+    }
+
+    /// As the schedule does.
+    pub async fn invoke_upkeep(&self) {
+        let name =
+            "next(f['FunctionName'] for f in client.list_functions()['Functions'] if '-Upkeep-' in f['FunctionName'])";
+        let answer = self
+            .emulator
+            .boto("lambda", &format!("invoke(FunctionName={name}, Payload='{{}}')['Payload'].read()"))
+            .await;
+        assert!(answer.contains("started"), "{answer}");
+    }
+
+    pub async fn metric_names(&self) -> String {
+        self.emulator.boto("cloudwatch", "list_metrics(Namespace='Shadow')").await
     }
 
     fn steps(&self) -> aws_sdk_sfn::Client {

@@ -9,6 +9,7 @@ mod summary;
 pub use summary::{MAX_SUMMARY_CHARS, STATE_BLOCK};
 
 use crate::{
+    budget::Cap,
     dossier::{Escalation, Subject},
     github::Comment,
     markdown::{block, inert_line},
@@ -92,6 +93,13 @@ impl Escalation {
             Self::RateLimited => ("rate_limited", "the hourly limit of runs was reached, so this run reviewed nothing"),
             Self::PipelineDisabled => ("pipeline_disabled", "automatic review is switched off"),
             Self::PromptLoadFailed => ("prompt_load_failed", "a custom prompt could not be loaded, so no model looked"),
+            Self::NoGuardrail => ("no_guardrail", "no guardrail is set up, so no model looked"),
+            Self::SpendingCap(Cap::Run) => ("spending_cap", "the spending cap for one run is zero, so no model looked"),
+            Self::SpendingCap(Cap::Reserved) => {
+                ("spending_cap", "other runs hold what is left under a spending cap, so no model looked")
+            }
+            Self::SpendingCap(Cap::Day) => ("spending_cap", "a daily spending cap was reached, so no model looked"),
+            Self::SpendingCap(Cap::Month) => ("spending_cap", "a monthly spending cap was reached, so no model looked"),
             Self::Oversize => ("oversize", "the change is too large to be reviewed in full"),
             Self::BrokenSettings(_) => ("broken_settings", "the settings file cannot be read, so nothing was done"),
             Self::TooManyReplies => ("too_many_replies", "the limit of automatic replies was reached"),

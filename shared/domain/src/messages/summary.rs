@@ -15,6 +15,7 @@ pub const MAX_SUMMARY_CHARS: usize = 42_000;
 /// Starts that block, which runs to the end of the comment.
 pub const STATE_BLOCK: &str = "\n<!-- state:";
 
+const RETRYING: &str = "This will be tried again automatically.";
 const MAX_TABLE_CHARS: usize = 14_000;
 const MAX_FILE_LIST_CHARS: usize = 20_000;
 
@@ -80,11 +81,16 @@ impl Voice<'_> {
 
     fn trouble(&self, state: &ItemState) -> String {
         let failed = state.review.as_ref().is_some_and(|review| review.outcome.is_failure());
-        let again = format!(
-            "A maintainer can try again with {}. {}",
-            self.command("review"),
-            mentions(&self.settings.bot.notify_users)
-        );
+        // The operator hears of an outage once, so it mentions nobody here.
+        let again = if state.retrying {
+            RETRYING.into()
+        } else {
+            format!(
+                "A maintainer can try again with {}. {}",
+                self.command("review"),
+                mentions(&self.settings.bot.notify_users)
+            )
+        };
         match &state.trouble {
             Some(Trouble::Abandoned { execution, error }) => {
                 let how = match error.as_str() {
@@ -97,6 +103,9 @@ impl Voice<'_> {
                     "**The last run {how}** (execution {}), so this is not a clean review. {again}",
                     code(execution)
                 )
+            }
+            Some(Trouble::Escalated(escalation)) if state.retrying => {
+                format!("{} {RETRYING}", self.escalation(escalation))
             }
             Some(Trouble::Escalated(escalation)) => self.escalation(escalation),
             None if failed && !self.subject.repo_url.is_empty() => again,

@@ -2,10 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use crate::Repo;
+use serde_json::Value;
+
+use crate::{ErrorKind, Repo, Result};
+
+const MONTHLY_CAP: &str = "SHADOW_CAP_PER_MONTH";
+const BY_REPOSITORY: &str = "SHADOW_REPOSITORIES";
+/// What can differ by repository without being a setting.
+const OTHER_VARIABLES: [&str; 3] = ["KB_S3_KEY", "PROMPT_SM_PREFIX", "SHADOW_DEFAULTS"];
 
 /// Each variable with the setting that it overrides. Where two name one setting, the later wins.
-pub(super) const VARIABLES: [(&str, &str, &str); 25] = [
+pub(super) const VARIABLES: &[(&str, &str, &str)] = &[
     ("SHADOW_DISABLED", "operator", "disabled"),
     ("DRY_RUN", "bot", "dry_run"),
     ("BOT_AGENT_PIPELINE", "operator", "pipeline"),
@@ -31,6 +38,15 @@ pub(super) const VARIABLES: [(&str, &str, &str); 25] = [
     ("INLINE_MIN_SEVERITY", "review", "inline_min_severity"),
     ("VERIFY", "operator", "verify"),
     ("SHADOW_ARTIFACT_DAYS", "operator", "artifact_days"),
+    ("SHADOW_CAP_PER_RUN", "operator", "cap_per_run"),
+    ("SHADOW_CAP_PER_DAY", "operator", "cap_per_day"),
+    (MONTHLY_CAP, "operator", "cap_per_month"),
+    ("SHADOW_UPKEEP", "operator", "upkeep"),
+    ("BOT_REQUIRE_GUARDRAIL", "operator", "require_guardrail"),
+    ("GUARDRAIL_ID", "operator", "guardrail_id"),
+    ("GUARDRAIL_VERSION", "operator", "guardrail_version"),
+    ("BOT_GUARDRAIL_SCAN_CODE", "operator", "guardrail_scans_code"),
+    ("SHADOW_CLOUDWATCH_DISABLED", "operator", "metrics_disabled"),
 ];
 
 #[derive(Clone, Default)]
@@ -57,6 +73,41 @@ impl Environment {
 
     pub fn serves(&self, repo: &Repo) -> bool {
         self.allowed_repos().iter().any(|pattern| repo.matches(pattern))
+    }
+
+    /// With the variables that `SHADOW_REPOSITORIES` sets for `repo`: those for its owner, then its own.
+    pub fn for_repo(&self, repo: &Repo) -> Result<Self> {
+        let mut environment = self.clone();
+        // `*` sorts before any name.
+        for (pattern, variables) in self.by_repository()? {
+            for (name, value) in variables {
+                let known =
+                    OTHER_VARIABLES.contains(&name.as_str()) || VARIABLES.iter().any(|(known, ..)| *known == name);
+                if !known || name == MONTHLY_CAP {
+                    return Err(ErrorKind::Operator.because(format!("{BY_REPOSITORY} cannot set {name} for {pattern}")));
+                }
+                if repo.matches(&pattern) {
+                    environment.set(&name, &value.as_str().map_or_else(|| value.to_string(), String::from));
+                }
+            }
+        }
+        Ok(environment)
+    }
+
+    /// Whether the operator has set `variable` for this very repository, by its name.
+    pub fn names(&self, repo: &Repo, variable: &str) -> bool {
+        let entries = self.by_repository().unwrap_or_default();
+        entries
+            .iter()
+            .any(|(name, variables)| name.eq_ignore_ascii_case(&repo.key()) && variables.contains_key(variable))
+    }
+
+    fn by_repository(&self) -> Result<BTreeMap<String, BTreeMap<String, Value>>> {
+        let entries: BTreeMap<String, _> =
+            serde_saphyr::from_str(self.get(BY_REPOSITORY).unwrap_or("{}")).map_err(|error| {
+                ErrorKind::Operator.because(format!("{BY_REPOSITORY} is not valid: {}", error.without_snippet()))
+            })?;
+        Ok(entries.into_iter().map(|(pattern, variables)| (pattern.to_lowercase(), variables)).collect())
     }
 
     /// The prefix of the inference profiles that serve this region.

@@ -55,15 +55,19 @@ impl Settings {
         if let Some(file) = file {
             layers.add_file(file.name, &file.text).map_err(|why| ErrorKind::Input.because(why))?;
         }
-        for (variable, section, key) in VARIABLES {
+        for &(variable, section, key) in VARIABLES {
             if let Some(value) = environment.get(variable) {
                 let invalid = |why| ErrorKind::Operator.because(format!("{variable} is not valid: {why}"));
                 layers.set(&[section, key], value.into()).map_err(invalid)?;
             }
         }
+        // A cap that no file sets is the operator's, even where that is above the default.
+        let capped = |key: &str| layers.written.contains(&format!("caps.{key}"));
+        let lowered = (capped("per_run"), capped("per_day"));
         let Layers { merged, mut notices, .. } = layers;
         let mut settings = Self::deserialize(merged).map_err(|error| ErrorKind::Input.because(error))?;
         settings.correct(&mut notices);
+        settings.limit_caps(lowered, &mut notices);
         settings.choose_models(environment.profile_prefix());
         notices.truncate(MAX_NOTICES);
         let notices = notices.iter().map(|notice| clip(&crate::redact::redact(notice), 300)).collect();
@@ -148,6 +152,18 @@ impl Settings {
         self.operator.concurrency = self.operator.concurrency.clamp(1, 40);
     }
 
+    fn limit_caps(&mut self, (run_set, day_set): (bool, bool), notices: &mut Vec<String>) {
+        for (key, set, cap, ceiling) in [
+            ("per_run", run_set, &mut self.caps.per_run, self.operator.cap_per_run),
+            ("per_day", day_set, &mut self.caps.per_day, self.operator.cap_per_day),
+        ] {
+            if set && *cap > ceiling {
+                notices.push(format!("`caps.{key}` cannot be above the operator's cap; using {ceiling}."));
+            }
+            *cap = if set { cap.min(ceiling) } else { ceiling };
+        }
+    }
+
     fn choose_models(&mut self, prefix: &str) {
         let models = &mut self.models;
         let fill = |id: &mut String, default: &str| {
@@ -171,13 +187,15 @@ fn sets_block_on(line: &str) -> bool {
 struct Layers {
     defaults: Value,
     merged: Value,
+    /// The keys that some layer has set.
+    written: Vec<String>,
     notices: Vec<String>,
 }
 
 impl Layers {
     fn new() -> Self {
         let defaults = json!(Settings::default());
-        Self { merged: defaults.clone(), defaults, notices: Vec::new() }
+        Self { merged: defaults.clone(), defaults, written: Vec::new(), notices: Vec::new() }
     }
 
     fn add_file(&mut self, name: &str, text: &str) -> Result<(), String> {
@@ -235,6 +253,7 @@ impl Layers {
         let alone = path.iter().rev().fold(value.clone(), |value, key| json!({ *key: value }));
         Settings::deserialize(alone).map_err(|error| error.to_string())?;
         *path.iter().fold(&mut self.merged, |slot, key| &mut slot[key]) = value;
+        self.written.push(path.join("."));
         Ok(())
     }
 }

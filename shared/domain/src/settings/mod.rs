@@ -25,9 +25,25 @@ pub struct Settings {
     pub models: Models,
     pub review: Review,
     pub issues: Issues,
+    pub caps: Caps,
     /// Only the environment sets these.
     #[schemars(skip)]
     pub operator: Operator,
+}
+
+/// Spending caps in US dollars. A repository can lower the operator's, never raise them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Caps {
+    pub per_run: f64,
+    /// For this repository, in a UTC day.
+    pub per_day: f64,
+}
+
+impl Default for Caps {
+    fn default() -> Self {
+        Self { per_run: 3.0, per_day: 15.0 }
+    }
 }
 
 impl Settings {
@@ -237,6 +253,16 @@ pub struct Operator {
     pub max_diff_chars: usize,
     pub concurrency: u32,
     pub artifact_days: u64,
+    pub cap_per_run: f64,
+    pub cap_per_day: f64,
+    pub cap_per_month: f64,
+    /// Whether an upkeep function runs stopped work again.
+    pub upkeep: bool,
+    pub require_guardrail: bool,
+    pub guardrail_id: String,
+    pub guardrail_version: String,
+    pub guardrail_scans_code: bool,
+    pub metrics_disabled: bool,
 }
 
 impl Default for Operator {
@@ -257,6 +283,15 @@ impl Default for Operator {
             max_diff_chars: 400_000,
             concurrency: 4,
             artifact_days: 30,
+            cap_per_run: Caps::default().per_run,
+            cap_per_day: Caps::default().per_day,
+            cap_per_month: 100.0,
+            upkeep: false,
+            require_guardrail: true,
+            guardrail_id: String::new(),
+            guardrail_version: "DRAFT".into(),
+            guardrail_scans_code: false,
+            metrics_disabled: false,
         }
     }
 }

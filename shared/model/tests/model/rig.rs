@@ -6,7 +6,7 @@ use std::{
 use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_sdk_bedrockruntime::config::{Credentials, SharedCredentialsProvider};
 use serde_json::{Value, json};
-use shadow_domain::agent::{Failure, FailureKind, Supervisor, ToolSpec, Toolbox, Work};
+use shadow_domain::agent::{Failure, FailureKind, Permit, Supervisor, ToolSpec, Toolbox, Work};
 use shadow_fake_model::{Api, FakeModel, Reply};
 use shadow_model::{Agent, Anthropic, Bedrock, Effort, Limits, OpenAi, Provider};
 
@@ -151,16 +151,16 @@ pub struct Ledger {
 
 #[async_trait::async_trait]
 impl Supervisor for Ledger {
-    async fn permit(&self, worst_case_usd: f64) -> Result<(), Failure> {
+    async fn permit(&self, _least_usd: f64, worst_case_usd: f64) -> Result<Permit, Failure> {
         let mut permitted = self.permitted.lock().unwrap();
         if Some(permitted.len()) == self.most_calls {
             return Err(FailureKind::SpendingCap.because("no more"));
         }
         permitted.push(worst_case_usd);
-        Ok(())
+        Ok(Permit { call: String::new(), usd: worst_case_usd })
     }
 
-    async fn settle(&self, worst_case_usd: f64, cost_usd: f64) {
-        self.settled.lock().unwrap().push((worst_case_usd, cost_usd));
+    async fn settle(&self, permit: Permit, cost_usd: f64) {
+        self.settled.lock().unwrap().push((permit.usd, cost_usd));
     }
 }

@@ -14,7 +14,13 @@ fn grants(properties: &Value) -> BTreeSet<String> {
         let document = policy.as_str().map_or(policy.clone(), |name| resource(name)["PolicyDocument"].take());
         for statement in document["Statement"].as_array().expect("a policy that the template spells out") {
             let keys = texts(&statement["Condition"]["ForAllValues:StringLike"]["dynamodb:LeadingKeys"]);
+            // An `!If` in place of the list reads as [condition, then, else].
             let resources = each(&statement["Resource"]);
+            let resources = if resources.first().is_some_and(|first| first == "MakesGuardrail") {
+                &resources[1..]
+            } else {
+                resources
+            };
             assert!(!resources.is_empty() && (keys.is_empty() || resources == ["Table.Arn"]), "{statement}");
             let targets = if keys.is_empty() { resources.iter().map(target).collect() } else { keys };
             assert!(statement["NotAction"].is_null(), "{statement}");
@@ -41,7 +47,7 @@ fn granted(stage: &str, action: &str) -> String {
 }
 
 #[test]
-fn the_six_stages_are_all_the_functions() {
+fn the_six_stages_and_upkeep_are_all_the_functions() {
     let resources = template()["Resources"].take();
     let functions = resources.as_object().unwrap().iter().filter(|(_, it)| it["Type"] == "AWS::Serverless::Function");
     let mut names = BTreeSet::new();
@@ -49,13 +55,17 @@ fn the_six_stages_are_all_the_functions() {
         assert_eq!(function["Metadata"]["BuildProperties"]["Binary"], name.to_lowercase());
         names.insert(name.to_lowercase());
     }
-    assert_eq!(names, STAGES.map(String::from).into());
+    assert_eq!(names, STAGES.into_iter().chain(["upkeep"]).map(String::from).collect());
 }
 
 #[test]
 fn a_stage_writes_only_under_its_own_name() {
     for stage in STAGES {
-        let keys = if stage == "ingress" { String::new() } else { format!("{stage}#*") };
+        let keys = if stage == "ingress" {
+            String::new()
+        } else {
+            if stage == "act" { "act#* budget#*".into() } else { format!("budget#* {stage}#*") }
+        };
         let objects = format!("{stage}/*{}", if stage == "preflight" { " snapshots/*" } else { "" });
         assert_eq!((granted(stage, "dynamodb:PutItem"), granted(stage, "s3:PutObject")), (keys, objects));
     }
@@ -65,11 +75,19 @@ fn a_stage_writes_only_under_its_own_name() {
 fn a_stage_reads_only_what_it_builds_on() {
     for (stage, keys, objects) in [
         ("ingress", "", ""),
-        ("preflight", "act#* preflight#*", "ingress/* preflight/* snapshots/*"),
-        ("investigator", "investigator#* preflight#*", "investigator/* preflight/* snapshots/*"),
-        ("critic", "critic#* investigator#* preflight#*", "critic/* investigator/* preflight/* snapshots/*"),
-        ("reporter", "act#* critic#* preflight#* reporter#*", "critic/* preflight/* reporter/*"),
-        ("act", "act#* preflight#* reporter#*", "act/* preflight/* reporter/*"),
+        (
+            "preflight",
+            "act#* budget#* operator#* preflight#*",
+            "arn:${AWS::Partition}:s3:::${KbS3Bucket}/* ingress/* preflight/* snapshots/*",
+        ),
+        ("investigator", "budget#* investigator#* operator#* preflight#*", "investigator/* preflight/* snapshots/*"),
+        (
+            "critic",
+            "budget#* critic#* investigator#* operator#* preflight#*",
+            "critic/* investigator/* preflight/* snapshots/*",
+        ),
+        ("reporter", "act#* budget#* critic#* operator#* preflight#* reporter#*", "critic/* preflight/* reporter/*"),
+        ("act", "act#* budget#* operator#* preflight#* reporter#*", "act/* preflight/* reporter/*"),
     ] {
         assert_eq!(granted(stage, "dynamodb:GetItem"), keys, "{stage}");
         assert_eq!(granted(stage, "s3:GetObject"), objects, "{stage}");
@@ -88,12 +106,14 @@ fn no_role_has_both_a_secret_and_a_model() {
     ] {
         assert_eq!(granted(stage, "secretsmanager:GetSecretValue"), secrets, "{stage}");
         assert_eq!(!granted(stage, "bedrock:InvokeModel").is_empty(), models, "{stage}");
+        assert_eq!(!granted(stage, "bedrock:ApplyGuardrail").is_empty(), models, "{stage}");
     }
 }
 
 #[test]
 fn no_role_has_any_other_action_or_a_bare_wildcard() {
     let checked_above = [
+        "bedrock:ApplyGuardrail ",
         "bedrock:InvokeModel ",
         "dynamodb:GetItem ",
         "dynamodb:PutItem ",
@@ -103,6 +123,8 @@ fn no_role_has_any_other_action_or_a_bare_wildcard() {
     ];
     for stage in STAGES {
         let mut grants = grants(&function(stage));
+        // CloudWatch has no resource to name.
+        assert_eq!(grants.remove("cloudwatch:PutMetricData *"), stage == "act");
         assert!(!grants.iter().any(|grant| grant.ends_with(" *")), "{stage}: {grants:?}");
         grants.retain(|grant| !checked_above.iter().any(|action| grant.starts_with(action)));
         let expected = if stage == "ingress" { "states:StartExecution Machine" } else { "s3:ListBucket Bucket.Arn" };
@@ -110,6 +132,18 @@ fn no_role_has_any_other_action_or_a_bare_wildcard() {
     }
     let tasks = ["Preflight", "Investigator", "Critic", "Reporter", "Act"];
     assert_eq!(grants(&resource("Machine")), tasks.map(|task| format!("lambda:InvokeFunction {task}.Arn")).into());
+}
+
+#[test]
+fn upkeep_can_only_start_runs_pause_and_ask_for_redelivery() {
+    let expected = [
+        "dynamodb:GetItem act#backlog",
+        "dynamodb:GetItem operator#*",
+        "dynamodb:PutItem operator#*",
+        "secretsmanager:GetSecretValue ${AWS::StackName}/github-??????",
+        "states:StartExecution Machine",
+    ];
+    assert_eq!(grants(&function("upkeep")), expected.map(String::from).into());
 }
 
 /// Every crate that is linked into a stage, however far down.
@@ -135,10 +169,11 @@ fn no_stage_links_what_it_must_never_have() {
         ("critic", &[bedrock, c_parsers], bedrock),
         ("reporter", &[bedrock, c_parsers], bedrock),
         ("act", &[github], github),
+        ("upkeep", &[github], github),
     ] {
         let linked = linked(stage);
         assert!(linked.contains(needed), "{stage} no longer links {needed}: is this test looking for the right name?");
-        for name in [github, bedrock, c_parsers] {
+        for name in [github, bedrock, c_parsers, "rusqlite"] {
             assert!(allowed.contains(&name) || !linked.contains(name), "{stage} links {name}");
         }
     }

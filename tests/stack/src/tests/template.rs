@@ -62,7 +62,7 @@ fn variables() -> BTreeMap<String, String> {
 #[test]
 fn a_default_deployment_hides_no_repository_setting() {
     let set: Vec<_> = variables().into_iter().filter(|(_, default)| !default.is_empty()).collect();
-    assert_eq!(set, [("SHADOW_ARTIFACT_DAYS".into(), "30".into())]);
+    assert_eq!(set, [("SHADOW_ARTIFACT_DAYS".into(), "30".into()), ("SHADOW_UPKEEP".into(), "on".into())]);
     assert_eq!(template()["Parameters"]["AllowedRepos"].get("Default"), None);
 }
 
@@ -71,9 +71,9 @@ fn every_setting_parameter_reaches_the_loader() {
     let load = |environment: &Environment| Settings::load(environment, None).ok().map(|loaded| loaded.settings);
     let defaults = load(&Environment::default());
     assert!(defaults.is_some());
-    assert_eq!(load(&variables().into_iter().collect()), defaults);
+    assert_eq!(load(&variables().into_iter().filter(|(name, _)| name != "SHADOW_UPKEEP").collect()), defaults);
 
-    let read_elsewhere = ["BOT_GITHUB_ACTOR", "PROMPT_SM_PREFIX"];
+    let read_elsewhere = ["BOT_GITHUB_ACTOR", "PROMPT_SM_PREFIX", "SHADOW_REPOSITORIES"];
     for name in variables().into_keys().filter(|name| !read_elsewhere.contains(&name.as_str())) {
         let values = ["on", "off", "7", "high", "bot: {name: other}"];
         let mut loaded = values.iter().filter_map(|value| load(&[(name.as_str(), *value)].into_iter().collect()));
@@ -89,7 +89,7 @@ fn round_trip<T: Serialize + DeserializeOwned>(sample: &Value) -> T {
 
 #[test]
 fn every_sample_event_loads_into_its_input_type() {
-    let mut unsampled = [&STAGES[..], &["manual"]].concat();
+    let mut unsampled = [&STAGES[..], &["manual", "upkeep"]].concat();
     for entry in std::fs::read_dir(crate::workspace().join("events")).unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
         let sample: Value = serde_json::from_str(&read(&format!("events/{name}"))).unwrap();
@@ -101,10 +101,49 @@ fn every_sample_event_loads_into_its_input_type() {
             "critic" => drop(round_trip::<CriticInput>(&sample)),
             "reporter" => drop(round_trip::<ReporterInput>(&sample)),
             "act" => drop(round_trip::<ActInput>(&sample)),
+            "upkeep" => drop(serde_json::from_value::<shadow_upkeep::UpkeepInput>(sample).unwrap()),
             "manual" => drop(Request::parse(&sample).unwrap()),
             _ => panic!("no function takes events/{name}"),
         }
         unsampled.retain(|stage| *stage != reader);
     }
     assert!(unsampled.is_empty(), "no sample for {unsampled:?}");
+}
+
+#[test]
+fn the_guardrail_covers_attacks_and_keys_and_each_edit_is_published() {
+    let guardrail = resource("Guardrail");
+    let attack = json!([{"Type": "PROMPT_ATTACK", "InputStrength": "LOW", "OutputStrength": "NONE"}]);
+    assert_eq!(guardrail["ContentPolicyConfig"]["FiltersConfig"], attack);
+    let topics = each(&guardrail["TopicPolicyConfig"]["TopicsConfig"]);
+    assert_eq!(
+        topics.iter().map(|topic| &topic["Name"]).collect::<Vec<_>>(),
+        ["Prompt extraction", "Instruction override"]
+    );
+    assert!(topics.iter().all(|topic| topic["Definition"].as_str().unwrap().len() <= 200));
+
+    let digest = shadow_domain::digest::short(&[guardrail.to_string()]);
+    assert_eq!(resource("PublishedGuardrail")["Description"], format!("Policy {digest}"), "put this in the template");
+}
+
+#[test]
+fn the_budget_sees_marketplace_models_and_only_a_spent_one_pauses() {
+    let budget = resource("Budget");
+    assert!(budget["Budget"]["FilterExpression"].to_string().contains("AWS Marketplace"));
+    let hears = |notice: &Value| {
+        let subscribers = each(&notice["Subscribers"]).iter().map(|subscriber| subscriber["Address"].clone());
+        json!([notice["Notification"]["Threshold"], subscribers.collect::<Value>()])
+    };
+    let expected = json!([[80, ["BudgetEmailAddress"]], [100, ["BudgetEmailAddress", "BudgetSpent"]]]);
+    assert_eq!(each(&budget["NotificationsWithSubscribers"]).iter().map(hears).collect::<Value>(), expected);
+    assert_eq!(function("upkeep")["Events"]["BudgetSpent"]["Properties"]["Topic"], "BudgetSpent");
+}
+
+#[test]
+fn the_dashboard_is_json_and_shows_every_metric() {
+    let body: Value = serde_json::from_str(resource("Dashboard")["DashboardBody"].as_str().unwrap()).unwrap();
+    let metrics = "CostPerPR CriticOverturnRate InputTokens OutputTokens Invocations Escalations PostFailures SlackDeliveryFailures";
+    for metric in metrics.split(' ') {
+        assert!(body.to_string().contains(metric), "{metric}");
+    }
 }

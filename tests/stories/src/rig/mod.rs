@@ -15,11 +15,12 @@ use shadow::pipeline::{Ends, Finished, Pipeline};
 use shadow_act::Act;
 use shadow_domain::{Item, Result, memory_store::MemoryStore, settings::Environment, state::ItemState, store::Store};
 use shadow_fake_github::{BOT, Delivery, FakeGitHub, Repo};
-use shadow_fake_model::FakeModel;
+use shadow_fake_model::{FakeModel, GUARDRAIL_ID};
 use shadow_github::GitHub;
 use shadow_ingress::Ingress;
 use shadow_model::Bedrock;
 use shadow_preflight::Preflight;
+use shadow_upkeep::Upkeep;
 
 pub use script::*;
 pub use services::*;
@@ -35,12 +36,14 @@ pub struct World {
     pub model: FakeModel,
     pub memory: Arc<MemoryStore>,
     pub store: Store,
+    /// The bucket of the knowledge base.
+    pub knowledge: Arc<MemoryStore>,
     pub clock: Arc<FakeClock>,
     pub secrets: Arc<FakeSecrets>,
     pub metrics: Arc<FakeMetrics>,
     /// The operator's. Read anew by each execution.
     pub environment: Environment,
-    executions: Arc<FakeExecutions>,
+    pub executions: Arc<FakeExecutions>,
     connector: Arc<GitHub>,
     provider: Arc<Bedrock>,
     manual_runs: AtomicUsize,
@@ -66,8 +69,13 @@ impl World {
             store: Store { table: memory.clone(), blobs: memory.clone(), clock: clock.clone() },
             connector: Arc::new(GitHub::from_secret(&github.api_url(), secrets.clone(), "github", clock.clone())),
             provider: Arc::new(Bedrock::new(&aws.build())),
-            environment: Environment::from_iter([("SHADOW_ALLOWED_REPOS", REPO), ("AWS_REGION", "us-east-1")]),
+            environment: Environment::from_iter([
+                ("SHADOW_ALLOWED_REPOS", REPO),
+                ("AWS_REGION", "us-east-1"),
+                ("GUARDRAIL_ID", GUARDRAIL_ID),
+            ]),
             metrics: Arc::default(),
+            knowledge: Arc::default(),
             executions: Arc::default(),
             manual_runs: AtomicUsize::new(0),
             github,
@@ -101,6 +109,7 @@ impl World {
         let (store, environment) = (&self.store, &self.environment);
         Ends {
             preflight: Preflight {
+                knowledge: Some(self.knowledge.clone()),
                 store: store.clone(),
                 github: self.connector.clone(),
                 secrets: Some(self.secrets.clone()),
@@ -114,6 +123,15 @@ impl World {
                 metrics: Some(self.metrics.clone()),
                 environment: environment.clone(),
             },
+        }
+    }
+
+    pub fn upkeeper(&self) -> Upkeep {
+        Upkeep {
+            store: self.store.clone(),
+            github: self.connector.clone(),
+            executions: self.executions.clone(),
+            environment: self.environment.clone(),
         }
     }
 

@@ -65,6 +65,11 @@ impl Secrets for FakeSecrets {
 pub struct FakeExecutions(Mutex<BTreeMap<String, Option<String>>>);
 
 impl FakeExecutions {
+    pub fn take_all(&self) -> Vec<(String, Value)> {
+        let names: Vec<String> = self.0.lock().unwrap().keys().cloned().collect();
+        names.iter().filter_map(|name| self.take(name)).collect()
+    }
+
     pub fn take(&self, name: &str) -> Option<(String, Value)> {
         let input = self.0.lock().unwrap().get_mut(name)?.take()?;
         Some((name.into(), serde_json::from_str(&input).unwrap()))

@@ -3,6 +3,7 @@
 mod failures;
 mod life;
 mod reviews;
+mod spending;
 mod triage;
 
 use std::env;
@@ -22,6 +23,9 @@ macro_rules! tell {
         $story($stack).await;
     )+};
 }
+
+// After the macro, which it uses.
+mod operations;
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs MiniStack and the SAM CLI: run tests/run"]

@@ -1,6 +1,13 @@
 //! The models that Shadow knows: what they cost and whether they take an effort.
 
-use crate::Tokens;
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tokens {
+    /// Without the cached tokens.
+    pub input: u64,
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+}
 
 /// US dollars for a million tokens.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -48,11 +55,11 @@ impl Price {
     }
 
     /// An unknown model counts as the dearest known, so that a spending cap still holds.
-    pub(crate) fn list(model: &str) -> Self {
+    pub fn list(model: &str) -> Self {
         find(model).map_or(DEAREST, |model| model.price)
     }
 
-    pub(crate) fn on_bedrock(model: &str) -> Self {
+    pub fn on_bedrock(model: &str) -> Self {
         let price = Self::list(model);
         let factor = if without_arn(model).starts_with("global.") { 1.0 } else { REGIONAL_FACTOR };
         Self {
@@ -74,7 +81,7 @@ impl Price {
     }
 }
 
-pub(crate) fn is_adaptive(model: &str) -> bool {
+pub fn is_adaptive(model: &str) -> bool {
     find(model).is_some_and(|model| model.adaptive)
 }
 

@@ -10,7 +10,7 @@ codebase:
   language: ""
 
 bot:
-  name: shadow # in commands (@shadow review) and the check's name
+  name: shadow # in commands (/shadow review) and the check's name
   attribution: "" # a one-line footer
   language: "" # of findings and answers, such as German
   escalate_label: needs-human
@@ -65,6 +65,10 @@ review:
     titles: []
     base_branches: []
     paths: []
+
+caps: # in US dollars. You can lower the operator's, never raise them
+  per_run: 3
+  per_day: 15
 
 issues:
   enabled: true

@@ -2,6 +2,7 @@
 
 mod installations;
 pub mod slack;
+pub mod spending;
 
 use std::{collections::BTreeMap, sync::Arc};
 

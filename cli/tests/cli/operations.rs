@@ -114,3 +114,11 @@ fn a_missing_region_or_credential_says_what_to_set() {
         assert!(run.code == 2 && !run.stderr.contains("AWS"), "{run:#?}");
     }
 }
+
+#[test]
+fn the_forecast_follows_the_months_pace() {
+    let (february_2027, day) = (1_801_440_000_i64, 86_400);
+    let after = |seconds: i64| shadow::stack::spending::forecast(10.0, february_2027 + seconds);
+    assert_eq!([after(0), after(60), after(7 * day), after(14 * day)], [280.0, 280.0, 40.0, 20.0]);
+    assert!(after(28 * day - 1) < 10.001);
+}

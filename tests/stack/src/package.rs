@@ -57,8 +57,9 @@ pub fn binaries() -> PathBuf {
 /// on the variable's name before anything is deployed.
 fn kept_to_the_fake(template: PathBuf) -> PathBuf {
     let text = fs::read_to_string(&template).unwrap();
-    assert_eq!(text.matches(&format!(" {GITHUB_URL}:")).count(), 2, "preflight and act each need {GITHUB_URL}");
-    for function in ["Preflight", "Act"] {
+    let callers = ["Preflight", "Act", "Upkeep"];
+    assert_eq!(text.matches(&format!(" {GITHUB_URL}:")).count(), callers.len(), "{callers:?} each need {GITHUB_URL}");
+    for function in callers {
         let binary = template.with_file_name(function).join("bootstrap");
         let found = Command::new("grep").args(["-qaF", GITHUB_URL]).arg(binary).status().unwrap();
         assert!(found.success(), "{function} does not read {GITHUB_URL}");

@@ -2,6 +2,7 @@
 
 use shadow_aws::failure;
 use shadow_domain::{
+    budget::Ledger,
     pause::{Pause, Paused},
     settings::{Environment, Settings},
 };
@@ -10,6 +11,7 @@ use super::Chart;
 use crate::stack::{
     Stack,
     slack::{self, SlackHooks},
+    spending::forecast,
 };
 
 /// Fewer runs at once than this, and a busy hour meets throttles.
@@ -68,6 +70,23 @@ pub async fn concurrency(chart: &mut Chart, stack: &Stack, settings: &Settings) 
         0 => chart.fail("concurrency", finding, mend),
         1..RUNS_AT_ONCE => chart.warn("concurrency", finding, mend),
         _ => chart.ok("concurrency", finding),
+    }
+}
+
+pub async fn spending(chart: &mut Chart, stack: &Stack, settings: &Settings) {
+    let read = async {
+        let store = stack.store()?;
+        let now = store.clock.now();
+        store.read::<Ledger>(&Ledger::key(now)).await.map(|(ledger, _)| (ledger.used_usd(), now))
+    };
+    let Some((used, now)) = chart.need("spending", read.await, MEND_TABLE) else { return };
+    let (cap, forecast) = (settings.operator.cap_per_month, forecast(used, now));
+    let finding = format!("${used:.2} of ${cap:.2} this month, and ${forecast:.2} by its end at this pace");
+    let mend = "Deploy with a higher CapPerMonth, or choose cheaper models or fewer pull requests.";
+    match () {
+        () if used >= cap => chart.fail("spending", finding, mend),
+        () if forecast > cap => chart.warn("spending", finding, mend),
+        () => chart.ok("spending", finding),
     }
 }
 

@@ -25,7 +25,7 @@ pub async fn check(chart: &mut Chart, stack: &Stack) -> Option<GitHub> {
     let github = chart.need("github", stack.github(credential), mend_url)?;
     let Some(app) = chart.need("github", github.app().await, mend_url)? else {
         let login = chart.need("github", github.token_owner().await, &replace)?.unwrap_or_default();
-        chart.ok("github", format!("a token of {login}"));
+        chart.ok("github", format!("a token of {login}; GitHub does not tell what it may write"));
         chart.skip("deliveries", "a token cannot see plain webhooks: look under each one's Recent Deliveries");
         return Some(github);
     };

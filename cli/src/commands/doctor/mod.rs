@@ -65,11 +65,14 @@ impl Doctor {
             in_use.extend(settings::on_github(chart, &environment, github).await);
         }
         in_use.extend(self.repo.as_ref().and_then(|dir| settings::on_disk(chart, &environment, dir)));
-        settings::prompts(chart, &environment, Some(&*stack.secrets())).await;
+        for environment in settings::prompt_sets(&environment) {
+            settings::prompts(chart, &environment, Some(&*stack.secrets())).await;
+        }
 
         models::call_each(chart, &stack, &in_use).await;
-        models::guardrail(chart, &stack).await;
+        models::guardrail(chart, &stack, &defaults).await;
         account::concurrency(chart, &stack, &defaults).await;
+        account::spending(chart, &stack, &defaults).await;
         account::slack(chart, &stack).await;
         Some(())
     }

@@ -61,11 +61,16 @@ async fn call(bedrock: &Bedrock, model: &str) -> Result<(), CallError> {
     tokio::time::timeout(PATIENCE, bedrock.complete(&request)).await.map_err(|_| late)?.map(drop)
 }
 
-pub async fn guardrail(chart: &mut Chart, stack: &Stack) {
+pub async fn guardrail(chart: &mut Chart, stack: &Stack, settings: &Settings) {
     let provide = "Deploy with ProvisionGuardrail=true, or with the GuardrailId and GuardrailVersion of your own.";
-    let (Ok(guardrail), Ok(version)) = (stack.output("GuardrailId"), stack.output("GuardrailVersion")) else {
-        return chart.fail("guardrail", "there is none, so no run that posts will start", provide);
-    };
+    let operator = &settings.operator;
+    let (guardrail, version) = (operator.guardrail_id.as_str(), operator.guardrail_version.as_str());
+    if guardrail.is_empty() {
+        return match operator.require_guardrail {
+            true => chart.fail("guardrail", "there is none, so no run that posts will start", provide),
+            false => chart.warn("guardrail", "there is none, and none is required", provide),
+        };
+    }
     let (bedrock, name) = (Bedrock::new(stack.patient_config()), format!("{guardrail} version {version}"));
     let flags = async |text| bedrock.flags(&Scan { guardrail, version, text, outgoing: false }).await;
     match futures::try_join!(flags(HARMLESS), flags(HOSTILE)) {

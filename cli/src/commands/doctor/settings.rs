@@ -1,6 +1,7 @@
 //! Settings and prompts, through the loaders that the stages use.
 
 use std::{
+    collections::BTreeMap,
     io,
     path::{Path, PathBuf},
 };
@@ -18,10 +19,21 @@ use super::Chart;
 use crate::local::{Checkout, Git};
 
 const TOPIC: &str = "settings";
+const PROMPT_PREFIX: &str = "PROMPT_SM_PREFIX";
 
 pub fn of_stack(chart: &mut Chart, environment: &Environment) -> Option<Settings> {
     let mend = "Correct the stack's parameter, and deploy again.";
-    judge(chart, "the stack's parameters", Settings::load(environment, None), mend)
+    // Asking for any repository's variables checks the names of them all.
+    let loaded = environment.for_repo(&Repo::local()).and_then(|_| Settings::load(environment, None));
+    judge(chart, "the stack's parameters", loaded, mend)
+}
+
+/// One environment for each prompt prefix in use: the stack's, and those of the entries of `AllowedRepos`.
+pub fn prompt_sets(environment: &Environment) -> Vec<Environment> {
+    let served = environment.allowed_repos().into_iter().filter_map(|entry| entry.replace('*', "-").parse().ok());
+    let all = served.filter_map(|repo| environment.for_repo(&repo).ok()).chain([environment.clone()]);
+    let by_prefix: BTreeMap<_, _> = all.map(|one| (one.get(PROMPT_PREFIX).map(String::from), one)).collect();
+    by_prefix.into_values().collect()
 }
 
 pub fn on_disk(chart: &mut Chart, environment: &Environment, dir: &Path) -> Option<Settings> {
@@ -49,11 +61,11 @@ pub async fn on_github(chart: &mut Chart, environment: &Environment, github: &Gi
         let fetch = async {
             let reader = github.reader(&repo).await?;
             let branch = reader.repository().await?.default_branch;
-            SettingsFile::fetch(&*reader, &branch).await
+            Ok((environment.for_repo(&repo)?, SettingsFile::fetch(&*reader, &branch).await?))
         };
         let mend = format!("Let the App or the token read {repo}, or take it out of AllowedRepos.");
-        if let Some(file) = chart.need(TOPIC, fetch.await, mend) {
-            all.extend(of_file(chart, environment, &entry, file));
+        if let Some((environment, file)) = chart.need(TOPIC, fetch.await, mend) {
+            all.extend(of_file(chart, &environment, &entry, file));
         }
     }
     all
@@ -90,7 +102,7 @@ fn judge(chart: &mut Chart, place: &str, loaded: Result<Loaded>, mend: &str) -> 
 }
 
 pub async fn prompts(chart: &mut Chart, environment: &Environment, secrets: Option<&dyn Secrets>) {
-    let prefix = environment.get("PROMPT_SM_PREFIX");
+    let prefix = environment.get(PROMPT_PREFIX);
     if let (Some(prefix), None) = (prefix, secrets) {
         chart.skip("prompt", format!("the secrets under {prefix}/ are not read offline"));
     }

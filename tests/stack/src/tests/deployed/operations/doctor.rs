@@ -101,6 +101,7 @@ pub async fn custom_prompts_and_each_repositorys_file_are_checked(stack: &Stack)
         ("FAIL prompt", "mine/followup-prompt", "create-secret"),
         ("warn prompt", "pr-critic-commit has no secret", "create-secret"),
         ("warn model", own_model, "regional profile"),
+        ("FAIL spending", "$0.00 of $0.00", "CapPerMonth"),
         ("warn guardrail", "lets a prompt attack pass", "filter"),
     ] {
         said.charts(start, finding, remedy);

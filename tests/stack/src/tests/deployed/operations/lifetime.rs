@@ -14,7 +14,7 @@ pub async fn an_upgrade_keeps_secrets_pause_memory_and_lessons(stack: &mut Stack
     stack.model.script(pull.script());
     stack.send(&repo.pull_event(*number, "opened")).await.succeeded().await;
     repo.grant_write("maria");
-    let dismissal = repo.reply(repo.review_comments(*number)[0].id, "maria", &format!("@shadow dismiss {REASON}"));
+    let dismissal = repo.reply(repo.review_comments(*number)[0].id, "maria", &format!("/shadow dismiss {REASON}"));
     stack.send(&repo.comment_event(dismissal)).await.succeeded().await;
     stack.shadow("pause").await.expect(0, &["is paused until `shadow resume`"]);
 
@@ -29,7 +29,7 @@ pub async fn an_upgrade_keeps_secrets_pause_memory_and_lessons(stack: &mut Stack
     stack.shadow("resume").await.expect(0, &["was not paused"]);
     stack.start(&pull.manual()).await.succeeded().await;
     assert_eq!(stack.model.calls(), calls, "the reviewed head was forgotten");
-    stack.send(&repo.comment_event(repo.comment(*number, "maria", "@shadow learned"))).await.succeeded().await;
+    stack.send(&repo.comment_event(repo.comment(*number, "maria", "/shadow learned"))).await.succeeded().await;
     assert_says(&repo.comments_by(*number, BOT).last().unwrap().body, REASON);
     stack.start(&waiting.manual()).await.succeeded().await;
     assert_eq!(waiting.posted().0, 1);

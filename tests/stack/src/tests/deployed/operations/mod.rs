@@ -29,7 +29,7 @@ async fn a_release_is_set_up_checked_upgraded_and_removed() {
 async fn enterprise_server_serves_several_owners() {
     let mut stack = Stack::deploy(&[]).await;
     let server = format!("GitHubApiUrl={}", stack.github.enterprise_url());
-    stack.redeploy(&[&server, "AllowedRepos=acme/*,globex/shop", "PromptSmPrefix=mine"]).await;
+    stack.redeploy(&[&server, "AllowedRepos=acme/*,globex/shop", "PromptSmPrefix=mine", "CapPerMonth=0"]).await;
     tell!(
         &stack,
         setup::a_token_needs_a_plain_webhook,

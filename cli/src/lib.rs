@@ -1,6 +1,7 @@
 //! The `shadow` command, and the driver that runs the stages in one process.
 
 pub mod commands;
+pub mod eval;
 pub mod html;
 pub mod local;
 pub mod model;

@@ -2,6 +2,7 @@
 
 mod demo;
 mod doctor;
+mod eval;
 mod gate;
 mod pause;
 mod remove;
@@ -38,6 +39,7 @@ enum Command {
     Resume(pause::Resume),
     Remove(remove::Remove),
     Schema(schema::Schema),
+    Eval(eval::Eval),
     Gate(gate::Gate),
 }
 
@@ -52,6 +54,7 @@ impl Cli {
             Command::Pause(pause) => pause.run().await,
             Command::Resume(resume) => resume.run().await,
             Command::Remove(remove) => remove.run().await,
+            Command::Eval(eval) => eval.run(environment).await,
             Command::Gate(gate) => gate.run(),
             Command::Schema(schema) => schema.run(),
         };

@@ -124,7 +124,10 @@ pub(crate) fn is_acknowledgement(comment: &str) -> bool {
         "now",
         "cheers",
     ];
-    !comment.contains('?') && !comment.contains('👎') && words(comment).all(|word| AGREEING.contains(&word.as_str()))
+    !comment.to_lowercase().contains("will you")
+        && !comment.contains('?')
+        && !comment.contains('👎')
+        && words(comment).all(|word| AGREEING.contains(&word.as_str()))
 }
 
 pub(crate) fn says_stop(comment: &str) -> bool {

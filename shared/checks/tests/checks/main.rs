@@ -100,3 +100,11 @@ fn noise(length: usize) -> String {
     let alphabet = b"ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
     (0..length).map(|index| alphabet[(index * index * 7 + index * 13 + index / 3) % alphabet.len()] as char).collect()
 }
+
+#[test]
+fn the_settings_know_every_check_by_name() {
+    assert_eq!(shadow_checks::NAMES, shadow_domain::settings::CHECKS);
+    let file = shadow_domain::settings::SettingsFile::new(".shadow.yml", b"review: {silence: {leaked-secrets: tests}}");
+    let notices = shadow_domain::settings::Settings::load(&Default::default(), Some(&file)).unwrap().notices;
+    assert!(notices[0].starts_with("`review.silence`: `leaked-secrets` is not one of leaked-secret,"), "{notices:?}");
+}

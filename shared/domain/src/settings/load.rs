@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Bot, Environment, LENSES, PathPatterns, Settings, environment::VARIABLES, file::Node};
+use super::{Bot, CHECKS, Environment, LENSES, PathPatterns, Settings, environment::VARIABLES, file::Node};
 use crate::{
     ErrorKind, Result,
     finding::{SECURITY_LENS, Severity},
@@ -132,6 +132,10 @@ impl Settings {
         let lens = |name: &str| LENSES.contains(&name) || review.custom_lenses.contains_key(name);
         let no_lens = format!("is not one of {}", LENSES.join(", "));
         keep("review.lenses", &mut review.lenses, &no_lens, &lens);
+        let no_check = format!("is not one of {}", CHECKS.join(", "));
+        keep("review.silence", &mut review.silence.keys().cloned().collect(), &no_check, &|name| {
+            CHECKS.contains(&name)
+        });
         let mut keep_keys = |key: &str, map: &mut BTreeMap<String, String>, why: &str, valid: &dyn Fn(&str) -> bool| {
             let mut names: Vec<String> = map.keys().cloned().collect();
             keep(key, &mut names, why, valid);

@@ -16,6 +16,18 @@ pub use load::{FILE_NAMES, Loaded, SettingsFile};
 use crate::finding::{SECURITY_LENS, Severity};
 
 pub const LENSES: [&str; 6] = ["correctness", SECURITY_LENS, "performance", "design", "tests", "accessibility"];
+/// The built-in checks, by the names that `review.silence` takes.
+pub const CHECKS: [&str; 9] = [
+    "leaked-secret",
+    "conflict-marker",
+    "bidi-character",
+    "workflow-injection",
+    "ungated-tool",
+    "broken-syntax",
+    "removed-definition",
+    "changed-signature",
+    "duplicate-definition",
+];
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -6,6 +6,7 @@ mod failures;
 mod large;
 mod lenses;
 mod looks;
+mod order;
 mod posting;
 mod stamps;
 mod verification;

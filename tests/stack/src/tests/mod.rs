@@ -1,4 +1,5 @@
 mod deployed;
+mod documents;
 mod machine;
 mod privileges;
 mod template;

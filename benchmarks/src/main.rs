@@ -5,6 +5,7 @@ mod checks;
 mod gate;
 mod pushes;
 mod scale;
+mod scanner;
 mod triage;
 
 use clap::Parser;
@@ -21,6 +22,8 @@ enum Benchmark {
     Pushes(pushes::Arguments),
     /// Time and memory of a review in a large repository.
     Scale(scale::Arguments),
+    /// Time and finds of the gate's scanner, beside ShadowAudit's.
+    Scanner(scanner::Arguments),
     /// Closures, answers and citations on past issues whose outcome is known.
     Triage(triage::Arguments),
 }
@@ -33,6 +36,7 @@ async fn main() -> anyhow::Result<()> {
         Benchmark::Gate(arguments) => gate::run(arguments),
         Benchmark::Pushes(arguments) => pushes::run(arguments).await,
         Benchmark::Scale(arguments) => scale::run(arguments).await,
+        Benchmark::Scanner(arguments) => scanner::run(arguments),
         Benchmark::Triage(arguments) => triage::run(arguments).await,
     }
 }

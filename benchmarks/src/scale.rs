@@ -61,13 +61,20 @@ async fn review(arguments: &Arguments, repository: &Path, model: &str) -> anyhow
     let mut time = tokio::process::Command::new("time");
     time.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
     time.envs([("SHADOW_BASE_URL", format!("{model}/v1")), ("AWS_EC2_METADATA_DISABLED", "true".into())]);
-    time.args(["--format", "\n%e %U %S %M"]).arg(&arguments.shadow).arg("review").arg("--repo").arg(repository);
+    time.args(["--format", TIME_FORMAT]).arg(&arguments.shadow).arg("review").arg("--repo").arg(repository);
     time.args(["--base", &format!("{}^", arguments.commit), "--head", &arguments.commit]);
     let output =
         time.args(["--model", "openai:fake", "--format", "json"]).output().await.context("running GNU time")?;
     let errors = String::from_utf8_lossy(&output.stderr);
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     ensure!(report["status"] == "complete", "the review did not complete: {report}\n{errors}");
+    figures(&errors)
+}
+
+pub const TIME_FORMAT: &str = "\n%e %U %S %M";
+
+/// Reads what GNU time printed last.
+pub fn figures(errors: &str) -> anyhow::Result<[f64; 3]> {
     let figures: Vec<f64> = errors.lines().last().unwrap_or_default().split(' ').flat_map(str::parse).collect();
     let [wall, user, system, kibibytes] = figures[..] else { anyhow::bail!("no figures from time: {errors}") };
     Ok([wall, user + system, kibibytes * 1024.0 / 1e6])

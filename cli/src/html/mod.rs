@@ -1,8 +1,12 @@
 //! Self-contained pages: one file, no script, nothing fetched. Text becomes [`Html`] only by being escaped.
 
-use std::fmt;
+use std::{fmt, fs, ops::Range, path::Path};
 
-use shadow_domain::{redact::redact, text::printable};
+use shadow_domain::{
+    ErrorKind, Result,
+    redact::redact,
+    text::{printable, show_path},
+};
 
 /// Markup. Build it with [`html!`].
 #[derive(Default, Clone)]
@@ -109,6 +113,13 @@ pub fn page(title: &str, subtitle: Html, body: Html) -> String {
     page.0
 }
 
+pub fn save(path: &Path, page: &str) -> Result<()> {
+    let shown = show_path(&path.to_string_lossy());
+    fs::write(path, page).map_err(|error| ErrorKind::Input.because(format!("cannot write {shown}: {error}")))?;
+    eprintln!("Wrote {shown}");
+    Ok(())
+}
+
 pub fn section(title: &str, body: Html) -> Html {
     html!("<section><h2>{}</h2>{}</section>\n", title, body)
 }
@@ -122,6 +133,12 @@ pub fn figures(figures: &[(String, &str)]) -> Html {
     let items =
         figures.iter().map(|(figure, label)| html!("<div><dt>{}</dt><dd>{}</dd></div>", *label, figure.as_str()));
     html!(r#"<dl class="figures">{}</dl>"#, items.collect::<Html>())
+}
+
+/// Values beside their labels.
+pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, Html)>) -> Html {
+    let items = facts.into_iter().map(|(label, value)| html!("<dt>{}</dt><dd>{}</dd>", label, value));
+    html!(r#"<dl class="facts">{}</dl>"#, items.collect::<Html>())
 }
 
 /// On a narrow screen each row becomes a card.
@@ -164,4 +181,48 @@ pub fn bar_chart(bars: &[Bar]) -> Html {
         )
     });
     html!(r#"<div class="chart">{}</div>"#, rows.collect::<Html>())
+}
+
+/// Upright bars in a row, as for days. `top` is the value at full height. Only the first and last labels show.
+pub fn column_chart(bars: &[Bar], top: f64, top_label: &str) -> Html {
+    let columns = bars.iter().map(|bar| {
+        let parts = bar.parts.iter().filter(|(_, value)| *value > 0.0).map(|(tone, value)| {
+            html!(r#"<i class="{}" style="height:{}%"></i>"#, *tone, format!("{:.2}", value / top * 100.0))
+        });
+        html!(r#"<span title="{}: {}">{}</span>"#, bar.label.as_str(), bar.caption.as_str(), parts.collect::<Html>())
+    });
+    let [first, last] = [bars.first(), bars.last()].map(|bar| bar.map_or("", |bar| bar.label.as_str()));
+    html!(
+        r#"<p class="axis">{}</p><div class="columns">{}</div><p class="axis"><span>{}</span><span>{}</span></p>"#,
+        top_label,
+        columns.collect::<Html>(),
+        first,
+        last,
+    )
+}
+
+pub struct Lane {
+    pub label: String,
+    pub tone: Tone,
+    pub spans: Vec<Range<u64>>,
+    pub caption: String,
+}
+
+/// When each lane was busy, on one scale from zero to the last end.
+pub fn timeline(lanes: &[Lane]) -> Html {
+    let end = lanes.iter().flat_map(|lane| &lane.spans).map(|span| span.end).fold(1, u64::max);
+    let percent = |value: u64| format!("{:.2}", value as f64 / end as f64 * 100.0);
+    let rows = lanes.iter().map(|lane| {
+        let spans = lane.spans.iter().map(|span| {
+            let (left, width) = (percent(span.start), percent(span.end - span.start));
+            html!(r#"<i class="{}" style="left:min({}%,100% - 3px);width:{}%"></i>"#, lane.tone, left, width)
+        });
+        html!(
+            r#"<span>{}</span><span class="bar lane">{}</span><span class="muted">{}</span>"#,
+            lane.label.as_str(),
+            spans.collect::<Html>(),
+            lane.caption.as_str(),
+        )
+    });
+    html!(r#"<div class="chart lanes">{}</div>"#, rows.collect::<Html>())
 }

@@ -78,7 +78,8 @@ pub fn registrar<'p>(resolver: &Resolver<'p>, file: usize, expr: &'p Expr<'p>) -
     let expr = uncalled(resolver, file, expr);
     let values = resolver.values(file, expr);
     let mut paths = values.iter().filter_map(Value::external).filter(|path| REGISTRARS.contains(&last_part(path)));
-    let is_method = matches!(expr, Expr::Attribute(_, name) if REGISTRARS.contains(name));
+    let is_method =
+        matches!(expr, Expr::Attribute(_, name) if REGISTRARS.contains(name) && *name != "register_function");
     let by_name = if expr.last_name().starts_with("register_for") { Framework::AutoGen } else { Framework::Other };
     match paths.find_map(Framework::of) {
         // `tool` of these is a plain decorator, which keeps nothing.
@@ -191,10 +192,14 @@ impl<'p> Finder<'_, 'p> {
             .iter()
             .filter_map(Value::external)
             .find_map(|path| Some((Framework::of(path)?, frameworks::taker(last_part(path))?)));
-        let (framework, given) = if let Some(framework) = registrar(resolver, site.file, &call.callee) {
-            let is_autogen = call.keyword(&["function_map"]).is_some();
-            let given = call.argument(0, &[&FUNCTION_KEYWORDS[..], &LIST_KEYWORDS].concat());
-            (if is_autogen { Framework::AutoGen } else { framework }, given)
+        // RPC servers have a `register_function` too, but only AutoGen's takes a map.
+        let map = call
+            .argument(0, &["function_map"])
+            .filter(|it| call.keyword(&["function_map"]).is_some() || matches!(it, Expr::Any(_)));
+        let (framework, given) = if map.is_some() && call.callee.last_name() == "register_function" {
+            (Framework::AutoGen, map)
+        } else if let Some(framework) = registrar(resolver, site.file, &call.callee) {
+            (framework, call.argument(0, &[&FUNCTION_KEYWORDS[..], &LIST_KEYWORDS].concat()))
         } else if let Some((framework, position)) = taker {
             (framework, call.argument(position, &LIST_KEYWORDS))
         } else {

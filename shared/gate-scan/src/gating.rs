@@ -7,6 +7,7 @@ use crate::{
     declarations::{Declared, Key, LIST_KEYWORDS, registrar},
     frameworks::{self, GUARD, WRAPPERS},
     outline::{Expr, Kind, last_part},
+    project::Relevant,
     resolve::{Id, Resolver, Value},
 };
 
@@ -23,12 +24,20 @@ pub struct Gates<'r, 'p> {
 }
 
 impl<'r, 'p> Gates<'r, 'p> {
-    pub fn find(resolver: &'r Resolver<'p>, files: &[usize]) -> Self {
+    pub fn find(resolver: &'r Resolver<'p>, relevant: &Relevant) -> Self {
+        let files = &relevant.files;
         let mut gates = Self { resolver, wrapped: HashSet::new(), handed: HashMap::new(), instances: HashMap::new() };
         if !resolver.project.uses_gate() && !files.iter().any(|file| names_a_wrapper(resolver, *file)) {
             return gates;
         }
-        let calls = resolver.calls_in(files);
+        let mut calls = resolver.calls_in(files);
+        // Most method calls, such as `tools.append(…)`, neither wrap a tool nor hand one over.
+        calls.retain(|site| match (resolver.call(*site), &resolver.call(*site).callee) {
+            (call, Expr::Attribute(_, name)) => {
+                relevant.may_lead_to_tool(site.file, name) || call.keyword(&LIST_KEYWORDS).is_some()
+            }
+            _ => true,
+        });
         let mut helpers = HashSet::new();
         for _ in 0..=MAX_HELPERS {
             for site in &calls {

@@ -125,7 +125,7 @@ pub fn scan(sources: &[Source], package: Option<&str>, taxonomy: &Taxonomy) -> S
     let project = Project::new(sources, package);
     let relevant = project.parse_relevant();
     let resolver = Resolver::new(&project);
-    let gates = Gates::find(&resolver, &relevant.files);
+    let gates = Gates::find(&resolver, &relevant);
     let judge = Judge::new(&resolver, taxonomy);
     let tools = declarations::find(&resolver, &relevant).into_iter().map(|declared| {
         let (verdict, (gated, bypass)) = (judge.rate(&declared), gates.cover(&declared));

@@ -86,6 +86,11 @@ impl<'p> Resolver<'p> {
     }
 
     pub fn values(&self, file: usize, expr: &'p Expr<'p>) -> Vec<Value> {
+        // Each use of a long list's name would otherwise keep a copy of it.
+        if matches!(expr, Expr::Name { .. }) { self.work_out(file, expr) } else { self.remembered(file, expr) }
+    }
+
+    fn remembered(&self, file: usize, expr: &'p Expr<'p>) -> Vec<Value> {
         if let Some(values) = self.known.borrow().get(&ptr::from_ref(expr)) {
             return values.clone();
         }
@@ -128,7 +133,7 @@ impl<'p> Resolver<'p> {
     /// What the bindings that can reach the end of the list stand for.
     fn bound(&self, file: usize, bindings: &'p [Binding<'p>]) -> Vec<Value> {
         let start = bindings.iter().rposition(|binding| binding.certain).unwrap_or(0);
-        self.values_of(file, bindings[start..].iter().map(|binding| &binding.value))
+        bindings[start..].iter().flat_map(|binding| self.remembered(file, &binding.value)).collect()
     }
 
     fn name(&self, from: Id, name: &str, at: usize) -> Vec<Value> {

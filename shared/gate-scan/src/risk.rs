@@ -47,7 +47,8 @@ impl<'r, 'p> Judge<'r, 'p> {
     pub fn rate(&self, tool: &Declared) -> Verdict {
         let (mut signs, is_plain) = self.body(tool);
         let named = tool.names.iter().flat_map(|name| {
-            let reason = if names::of_ready_made(name).is_some() { "is known to do so" } else { "its name says so" };
+            let reason =
+                if names::of_ready_made(name).is_some() { "known from its library" } else { "its name says so" };
             let categories = names::categories(name, self.taxonomy).into_iter();
             categories.map(move |category| Sign { category, reason: reason.into(), evidence: None })
         });

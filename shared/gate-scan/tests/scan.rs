@@ -117,6 +117,7 @@ fn finds_every_way_of_declaring_a_tool() {
                 "",
                 "# class A(BaseTool): pass\ntext = '@tool'\nclass Tool: pass\nclass Hammer(Tool): pass\nTool(name='x', func=f)",
             ),
+            ("", "def f(): pass\nserver.register_function(f)\n@server.register_function\ndef g(): pass"),
             ("", "from mcp.types import Tool\nTool(name='x')"),
             ("", "from a import A\nclass B(A): pass\n== a.py\nfrom app import B\nclass A(B, Tool): pass"),
         ],
@@ -192,6 +193,10 @@ fn tells_gated_from_ungated() {
                 "class A(BaseTool): pass\n== main.py\nfrom app import A\nfrom shadowaudit.framework.crewai import ShadowAuditCrewAITool as W\nt = W(tool=A())",
             ),
             ("gated", "@tool\ndef f(): pass\nt = ShadowAuditTool(f)"),
+            (
+                "gated",
+                "import lib\nt = lib.safe(ShellTool())\n== lib.py\nimport shadow_gate.framework.langchain as g\ndef safe(t): return g.ShadowAuditTool(t)",
+            ),
             ("gated", "@tool\n@shadowaudit_guard(agent_id='a')\ndef f(): pass"),
             ("gated", "@shadowaudit_guard('a')\ndef f(): pass\nt = StructuredTool.from_function(f)"),
             ("gated", "def f(): pass\nt = StructuredTool.from_function(shadowaudit_guard('a')(f))"),

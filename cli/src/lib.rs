@@ -1,5 +1,6 @@
 //! The `shadow` command, and the driver that runs the stages in one process.
 
+pub mod audit;
 pub mod commands;
 pub mod eval;
 pub mod html;

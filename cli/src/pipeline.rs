@@ -1,6 +1,9 @@
 //! Drives the stages in one process, in the order and with the retries of the deployed state machine.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use futures::{FutureExt, StreamExt, stream};
 use serde_json::Value;
@@ -8,6 +11,7 @@ use shadow_act::Act;
 use shadow_agents::Workbench;
 use shadow_domain::{
     ErrorKind, Result,
+    artifact::Stamp,
     clock::SystemClock,
     dossier::Dossier,
     memory_store::MemoryStore,
@@ -42,6 +46,8 @@ pub struct Pipeline {
     reporter: Reporter,
     /// Told of each step as it starts.
     pub observer: Box<dyn Fn(Step) + Send + Sync>,
+    /// Told of each step as it ends, with when it started.
+    pub end_observer: Box<dyn Fn(Step, Instant) + Send + Sync>,
 }
 
 /// The stages that reach GitHub.
@@ -54,6 +60,9 @@ pub struct Finished {
     pub reference: DossierRef,
     pub dossier: Dossier,
     pub plan: Plan,
+    pub shards: Vec<ShardResult>,
+    /// With the round in which the plan was made.
+    pub plan_stamp: (u32, Stamp),
 }
 
 /// A store that ends with the process.
@@ -65,7 +74,12 @@ pub fn transient_store() -> Store {
 impl Pipeline {
     pub fn new(store: Store, provider: Option<Arc<dyn Provider>>) -> Self {
         let reporter = Reporter { store: store.clone(), provider: provider.clone() };
-        Self { workbench: Workbench::new(store, provider), reporter, observer: Box::new(|_| {}) }
+        Self {
+            workbench: Workbench::new(store, provider),
+            reporter,
+            observer: Box::new(|_| {}),
+            end_observer: Box::new(|_, _| {}),
+        }
     }
 
     pub fn store(&self) -> &Store {
@@ -147,19 +161,25 @@ impl Pipeline {
 
     async fn task<T, F: Future<Output = Result<T>>>(&self, step: Step, stage: impl Fn() -> F) -> Result<T> {
         (self.observer)(step);
+        let started = Instant::now();
         for attempt in 1.. {
             match stage().await {
                 Err(error) if error.kind == ErrorKind::Transient && attempt < ATTEMPTS => {}
                 Err(error) if error.kind == ErrorKind::Busy && attempt < ATTEMPTS_WHILE_BUSY => {}
-                result => return result,
+                result => {
+                    (self.end_observer)(step, started);
+                    return result;
+                }
             }
             self.store().clock.sleep(Duration::from_secs(1 << attempt.min(5))).await;
         }
         unreachable!("the attempts are bounded")
     }
 
-    async fn finished(&self, input: ReporterInput, plan: &shadow_domain::artifact::Stamp) -> Result<Finished> {
-        let plan = input.dossier.plan(input.round, &input.shards).load(self.store(), plan).await?;
-        Ok(Finished { dossier: input.dossier.load(self.store()).await?, reference: input.dossier, plan })
+    async fn finished(&self, input: ReporterInput, stamp: &Stamp) -> Result<Finished> {
+        let ReporterInput { dossier: reference, shards, round } = input;
+        let plan = reference.plan(round, &shards).load(self.store(), stamp).await?;
+        let dossier = reference.load(self.store()).await?;
+        Ok(Finished { reference, dossier, plan, shards, plan_stamp: (round, stamp.clone()) })
     }
 }

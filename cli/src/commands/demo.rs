@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use clap::Args;
@@ -16,6 +16,8 @@ use shadow_preflight::{
 use shadow_snapshot::Builder;
 
 use crate::{
+    audit::{Recorder, page},
+    html,
     local::blank_dossier,
     output::{self, Format},
     pipeline::{Pipeline, transient_store},
@@ -35,6 +37,9 @@ const API: &str = include_str!("../../demo/api.py.txt");
 pub struct Demo {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also write the run's timeline and trails as one HTML page
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
 }
 
 struct Sample;
@@ -54,7 +59,9 @@ fn tree<'a>(files: impl IntoIterator<Item = &'a (&'a str, &'a str)>, builder: &m
 impl Demo {
     pub async fn run(self, environment: Environment) -> Result<u8> {
         let replay = Replay::from_json(include_str!("../../demo/replies.json")).expect("the recording is valid");
-        let pipeline = Pipeline::new(transient_store(), Some(Arc::new(replay)));
+        let mut pipeline = Pipeline::new(transient_store(), Some(Arc::new(replay)));
+        let recorder = Recorder::start();
+        recorder.follow(&mut pipeline);
         // The recording fits the default settings, whatever the user's are.
         let mut dossier = blank_dossier(pipeline.store(), Settings::load(&Environment::default(), None)?, "after")?;
         dossier.subject.base = "before".into();
@@ -68,6 +75,12 @@ impl Demo {
         // Replayed replies are no calls.
         finished.plan.report.usage = Default::default();
         output::print(&output::render(self.format, &pipeline, &finished, &environment).await?);
+        if let Some(path) = &self.report {
+            let mut run = recorder.finished(&pipeline, &finished).await?;
+            run.report.usage = Default::default();
+            run.agents.iter_mut().for_each(|agent| agent.model = "stored replies".into());
+            html::save(path, &page::render(&run))?;
+        }
         Ok(0)
     }
 }

@@ -7,6 +7,7 @@ mod gate;
 mod pause;
 mod remove;
 mod review;
+mod runs;
 mod schema;
 mod setup;
 mod triage;
@@ -37,6 +38,7 @@ enum Command {
     Doctor(doctor::Doctor),
     Pause(pause::Pause),
     Resume(pause::Resume),
+    Runs(runs::Runs),
     Remove(remove::Remove),
     Schema(schema::Schema),
     Eval(eval::Eval),
@@ -53,6 +55,7 @@ impl Cli {
             Command::Doctor(doctor) => doctor.run(environment).await,
             Command::Pause(pause) => pause.run().await,
             Command::Resume(resume) => resume.run().await,
+            Command::Runs(runs) => runs.run().await,
             Command::Remove(remove) => remove.run().await,
             Command::Eval(eval) => eval.run(environment).await,
             Command::Gate(gate) => gate.run(),

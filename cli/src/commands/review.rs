@@ -14,6 +14,8 @@ use shadow_domain::{
 
 use super::{FAILED, FOUND, is_usage};
 use crate::{
+    audit::{Recorder, page},
+    html,
     local::Checkout,
     model::{Model, ModelSpec},
     output::{self, Format, Progress},
@@ -39,6 +41,9 @@ pub struct Review {
     model: Option<ModelSpec>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also write the run's timeline and trails as one HTML page
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     /// Exit 1 on a finding at or above this: critical, high, medium or low
     #[arg(long, value_name = "SEVERITY")]
     fail_on: Option<Severity>,
@@ -65,13 +70,20 @@ impl Review {
         if !self.lenses.is_empty() {
             environment.set("SHADOW_LENSES", &self.lenses.join(","));
         }
+        let recorder = Recorder::start();
         let reviewed = match &self.pr {
-            Some(url) => self.pull_request(url, &environment, &model).await,
-            None => self.checkout(&environment, &model).await,
+            Some(url) => self.pull_request(url, &environment, &model, &recorder).await,
+            None => self.checkout(&environment, &model, &recorder).await,
         };
         let (pipeline, finished) = reviewed.inspect_err(|error| {
             if !is_usage(error.kind) {
                 output::print(&output::failure(self.format, error));
+                // An earlier page must not stand in for this run. The review's own error decides the exit code.
+                if let Some(Err(unsaved)) =
+                    self.report.as_ref().map(|path| html::save(path, &page::render(&recorder.failed(error))))
+                {
+                    eprintln!("error: {unsaved}");
+                }
             }
         })?;
         if let Intent::Escalate(Escalation::BrokenSettings(why)) = &finished.dossier.intent {
@@ -85,13 +97,22 @@ impl Review {
                 .iter()
                 .for_each(|failure| eprintln!("error: {}", shadow_domain::text::printable(&failure.to_string())));
         }
+        if let Some(path) = &self.report {
+            html::save(path, &page::render(&recorder.finished(&pipeline, &finished).await?))?;
+        }
         let found = self.fail_on.is_some_and(|level| report.findings.iter().any(|finding| finding.severity >= level));
         Ok(if report.status.is_failure() { FAILED } else { u8::from(found) * FOUND })
     }
 
-    async fn checkout(&self, environment: &Environment, model: &Model) -> Result<(Pipeline, Finished)> {
+    async fn checkout(
+        &self,
+        environment: &Environment,
+        model: &Model,
+        recorder: &Recorder,
+    ) -> Result<(Pipeline, Finished)> {
         let mut pipeline = Pipeline::new(transient_store(), model.provider.clone());
         let _progress = Progress::follow(&mut pipeline);
+        recorder.follow(&mut pipeline);
         let checkout = Checkout::open(&self.repo, self.base.as_deref(), self.head.as_deref())?;
         let dossier: Dossier = checkout.review(pipeline.store(), environment, model).await?;
         self.check_lenses(&dossier.settings)?;
@@ -104,6 +125,7 @@ impl Review {
         url: &ItemUrl,
         environment: &Environment,
         model: &Model,
+        recorder: &Recorder,
     ) -> Result<(Pipeline, Finished)> {
         let mut store = transient_store();
         let github = url.github(environment, &store)?;
@@ -116,6 +138,7 @@ impl Review {
         self.prepare(url, &*github, environment, &mut store).await?;
         let mut pipeline = Pipeline::new(store.clone(), model.provider.clone());
         let _progress = Progress::follow(&mut pipeline);
+        recorder.follow(&mut pipeline);
         let trigger = if self.if_chosen { Trigger::PullReady { head: String::new() } } else { Trigger::Manual };
         let mut request = url.request(model, trigger);
         (request.base, request.dry_run, request.force) = (self.base.clone(), !self.post, self.full);

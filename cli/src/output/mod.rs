@@ -17,6 +17,7 @@ use shadow_domain::{
 };
 
 pub use progress::Progress;
+pub(crate) use text::wrap;
 
 use crate::{
     local::WORK_TREE,
@@ -41,7 +42,7 @@ pub async fn render(
     finished: &Finished,
     environment: &Environment,
 ) -> Result<String> {
-    let Finished { dossier, plan, reference } = finished;
+    let Finished { dossier, plan, reference, .. } = finished;
     let mut report = plan.report.clone();
     let no_model = (report.status == Outcome::ChecksOnly).then(|| HOW_TO_ADD_A_MODEL.to_string());
     report.notices.extend(no_model.clone());

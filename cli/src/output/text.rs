@@ -131,7 +131,7 @@ fn tally(report: &Report) -> String {
 }
 
 /// Breaks prose between words, keeping its own line ends.
-fn wrap(text: &str, line_end: &str) -> String {
+pub(crate) fn wrap(text: &str, line_end: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
     for paragraph in text.lines() {
         let mut line = String::new();

@@ -1,5 +1,6 @@
 //! The real `shadow` binary, on real git repositories, with a cleared environment.
 
+mod audit;
 mod eval;
 mod formats;
 mod gate;

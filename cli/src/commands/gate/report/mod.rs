@@ -4,7 +4,7 @@ mod compliance;
 mod page;
 mod remedies;
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use shadow_domain::{
     ErrorKind, Result,
@@ -40,10 +40,7 @@ impl Survey {
     }
 
     pub fn save(&self, path: &Path, title: &str, with_compliance: bool) -> Result<()> {
-        fs::write(path, page::render(self, title, with_compliance))
-            .map_err(|error| ErrorKind::Input.because(format!("cannot write {}: {error}", path.display())))?;
-        eprintln!("Wrote {}", show_path(&path.to_string_lossy()));
-        Ok(())
+        crate::html::save(path, &page::render(self, title, with_compliance))
     }
 
     /// A line for each tool, then the summary.

@@ -102,6 +102,11 @@ impl Run {
         self.report.usage
     }
 
+    /// Whether any of its results could be read. If not, a count of zero would be a guess.
+    pub fn has_results(&self) -> bool {
+        self.outcome.is_some() || !self.agents.is_empty()
+    }
+
     /// A later round replaces the conclusions of an earlier one.
     fn conclude(&mut self, mut round: artifacts::Round) {
         let mut report = Report { head: round.head, ..Report::default() };

@@ -17,7 +17,7 @@ use crate::html::{self, Bar, Html, Lane, Tone, badge, html, section, table};
 pub fn render(run: &Run) -> String {
     let parts = [
         Some(verdict(run)),
-        (run.outcome.is_some() || !run.agents.is_empty()).then(|| figures(run)),
+        run.has_results().then(|| figures(run)),
         Some(section("Timeline", timeline(run))),
         trails(run.findings_title(), &run.trails()),
         trails("Answers and rulings", &run.replies()),

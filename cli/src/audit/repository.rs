@@ -135,12 +135,13 @@ fn track_record(record: TrackRecord) -> Html {
 fn list(days: &BTreeMap<String, Tally>, runs: &[Run]) -> Html {
     let rows = runs.iter().take(MAX_LISTED_RUNS).map(|run| {
         let ((tone, result), execution) = (run.result(), &run.execution);
+        let [findings, cost] = run.tally();
         [
             html!(r#"{}<code class="muted">{}</code>"#, run.item(), execution.name.as_str()),
             execution.started.as_str().into(),
             html!("{} {}", badge(tone, result), run.dry_run.then(|| badge(Tone::Neutral, "dry run"))),
-            run.report.findings.len().into(),
-            dollars(run.usage().cost_usd).into(),
+            findings.into(),
+            cost.into(),
             duration(execution.millis).into(),
         ]
     });

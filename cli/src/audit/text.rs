@@ -9,7 +9,7 @@ use shadow_domain::{
 use super::{
     Run,
     timeline::duration,
-    words::{Trail, USAGE_HEADINGS, dollars, place},
+    words::{Trail, USAGE_HEADINGS, place},
 };
 use crate::output::wrap;
 
@@ -17,13 +17,13 @@ const LONGEST_BAR: usize = 30;
 
 pub fn list(runs: &[Run]) -> String {
     let rows = runs.iter().map(|run| {
-        let known = |text: String| if run.outcome.is_some() || !run.agents.is_empty() { text } else { "-".into() };
+        let [findings, cost] = run.tally();
         [
             run.execution.started.clone(),
             run.item(),
             format!("{}{}", run.result().1, if run.dry_run { " (dry run)" } else { "" }),
-            known(run.report.findings.len().to_string()),
-            known(dollars(run.usage().cost_usd)),
+            findings,
+            cost,
             duration(run.execution.millis),
             run.execution.name.clone(),
         ]

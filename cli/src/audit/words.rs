@@ -60,6 +60,12 @@ impl Run {
         }
     }
 
+    /// For a list: how many findings, and the cost.
+    pub(super) fn tally(&self) -> [String; 2] {
+        let figures = [self.report.findings.len().to_string(), dollars(self.usage().cost_usd)];
+        figures.map(|figure| if self.has_results() { figure } else { "-".into() })
+    }
+
     /// What a reader must know before trusting the rest.
     pub(super) fn notes(&self) -> Vec<String> {
         let execution = &self.execution;
@@ -155,7 +161,7 @@ fn trail(finding: &Finding) -> Trail<'_> {
     let steps = present([
         ("Failure", finding.failure.clone()),
         ("Also at", also.join(", ")),
-        ("Hypothesis", finding.hypothesis.clone()),
+        ("Hypothesis", if finding.hypothesis == finding.failure { String::new() } else { finding.hypothesis.clone() }),
         ("Critic", critic),
     ]);
     let mut seen = std::collections::HashSet::new();
@@ -208,10 +214,12 @@ impl Run {
         let row = |name: String, time: String, usage: Usage| {
             let Usage { model_calls, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, .. } = usage;
             let known = |text: String| if model_calls == 0 { String::new() } else { text };
+            // A server of the user's own has no known price.
+            let cost = if usage.cost_usd > 0.0 { dollars(usage.cost_usd) } else { "no price".into() };
             let [calls, input, output, read, written] =
                 [model_calls, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens]
                     .map(|number| known(number.to_string()));
-            [name, time, calls, input, output, read, written, known(dollars(usage.cost_usd))]
+            [name, time, calls, input, output, read, written, known(cost)]
         };
         let stages = self.stages().into_iter().map(|stage| row(stage.name.clone(), stage.elapsed(), stage.usage));
         stages.chain([row("Total".into(), duration(self.execution.millis), self.usage())]).collect()

@@ -95,7 +95,7 @@ impl Machine {
         let described = stream::iter(&recent).map(|item| self.describe(&item.name)).buffered(AT_ONCE);
         let chosen = described.try_filter(|described| ready(wanted(request(described).ok()))).take(limit);
         let read = async |described| Run::read(&self.store, self.execution(&described).await?).await;
-        chosen.map_ok(|described| read(described)).try_buffered(AT_ONCE).try_collect().await
+        chosen.map_ok(read).try_buffered(AT_ONCE).try_collect().await
     }
 
     pub async fn start(&self, name: &str, input: String) -> Result<()> {

@@ -148,10 +148,12 @@ fn is_about(request: Option<Request>, repo: &Repo, item: Option<&Item>) -> bool 
 
 fn entry(run: &Run) -> Value {
     let execution = &run.execution;
+    let known = |value: Value| run.has_results().then_some(value);
     json!({
         "name": execution.name, "started": execution.started, "millis": execution.millis, "status": execution.status,
         "result": run.result().1, "request": execution.request, "dry_run": run.dry_run,
-        "findings": run.report.findings.len(), "dropped": run.report.dropped.len(), "usage": run.usage(),
+        "findings": known(json!(run.report.findings.len())), "dropped": known(json!(run.report.dropped.len())),
+        "usage": known(json!(run.usage())),
     })
 }
 

@@ -13,10 +13,11 @@ const LONG_RUN: usize = 1_000_000;
 const ROUNDS: usize = 5;
 
 /// A key, and a piece to repeat as its value.
-const SHAPES: [(&str, &str); 12] = [
+const SHAPES: [(&str, &str); 13] = [
     ("command", "a;"),
     ("command", "rm a.o;"),
     ("command", "git -a "),
+    ("command", "tee a "),
     ("command", "echo \"$(a)\"|"),
     ("command", "cat <<a\n"),
     ("command", "cd a;"),

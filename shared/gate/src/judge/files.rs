@@ -23,8 +23,10 @@ impl Judge<'_> {
             Role::Empty => self.paths(&files, REMOVE_FILE)?,
             Role::Write => {
                 let text = if input.is_empty() { &OUTPUT.to_string() } else { input };
+                let appends = has_flag(arguments, "-a --append");
                 for file in files {
-                    self.write(file, text, has_flag(arguments, "-a --append"))?;
+                    self.charge(text.len())?;
+                    self.write(file, text, appends)?;
                 }
                 return Ok(input.into());
             }

@@ -129,6 +129,6 @@ async fn a_failure_is_counted_and_not_retried_and_the_url_is_in_no_log_or_artifa
 
     assert_eq!((desk.slack.attempts(), failures(&desk)), (3, 5.0));
     let log = String::from_utf8_lossy(&LOG.lock().unwrap()).into_owned();
-    assert!(log.matches("Slack did not get an escalation").count() >= 5);
+    assert!(log.matches("Slack did not get a message").count() >= 5);
     assert!(!log.contains(SECRET_PATH) && !desk.stores(SECRET_PATH));
 }

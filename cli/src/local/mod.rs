@@ -48,7 +48,7 @@ impl Checkout {
             git.commit(revision)
                 .ok_or_else(|| ErrorKind::Input.because(format!("{} has no commit {revision:?}", dir.display())))
         };
-        let tip = head.map_or(Ok(git.commit("HEAD")), |head| named(head).map(Some))?;
+        let tip = head.map_or_else(|| Ok(git.commit("HEAD")), |head| named(head).map(Some))?;
         let default = ["origin/HEAD", "main", "master", "HEAD"].into_iter().find_map(|name| git.commit(name));
         let mut merge_base = match (base.map(named).transpose()?.or(default.clone()), &tip) {
             (Some(base), Some(tip)) => Some(git.text(&["merge-base", &base, tip]).map_err(|_| {

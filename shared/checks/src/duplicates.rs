@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use shadow_code::{Family, Source};
+use shadow_code::{Family, Source, descendants_through};
 use shadow_domain::change::{Side, Status};
 use tree_sitter::Node;
 
 use crate::{
     alarm::{Alarm, Outcome, Subject},
-    nodes::{children, descendants, field, field_text, has_token, line, listed, mentions, text},
+    nodes::{children, field, field_text, has_token, line, listed, mentions, text},
     paths,
     program::family,
 };
@@ -57,14 +57,22 @@ pub fn check(subject: &Subject) -> Vec<Outcome> {
 
 fn replacements(source: &Source) -> Option<Vec<Replacement>> {
     let (tree, family, code) = (source.tree()?, source.family()?, source.text.as_str());
-    let blocks = match family {
-        Family::Python => "module block",
-        Family::Ruby => "program body_statement",
-        _ => "program statement_block class_body object",
+    let (blocks, signs): (_, &[&str]) = match family {
+        Family::Python => ("module block", &["def", "class"]),
+        Family::Ruby => ("program body_statement", &["def"]),
+        _ => ("program statement_block class_body object", &["{"]),
     };
+    // Most of a tree can be passed over: the text of a block with two definitions holds one of the signs.
+    let mut signs: Vec<usize> =
+        signs.iter().flat_map(|sign| memchr::memmem::find_iter(code.as_bytes(), sign)).collect();
+    signs.sort_unstable();
+    let has_sign = |node: Node| {
+        signs.get(signs.partition_point(|at| *at < node.start_byte())).is_some_and(|at| *at < node.end_byte())
+    };
+    let nodes = descendants_through(tree.root_node(), has_sign).map(|(node, _)| node);
     let mut found = Vec::new();
     for block in
-        descendants(tree.root_node()).filter(|node| node.is_named() && listed(blocks, node.kind()) && !node.has_error())
+        nodes.filter(|node| node.is_named() && has_sign(*node) && listed(blocks, node.kind()) && !node.has_error())
     {
         let statements = children(block);
         let mut seen: HashMap<(String, &str), usize> = HashMap::new();

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+pub use shadow_code::field;
 use tree_sitter::Node;
 
 pub fn line(node: Node) -> u32 {
@@ -12,12 +13,8 @@ pub fn text<'a>(node: Node, source: &'a str) -> &'a str {
     source.get(node.byte_range()).unwrap_or_default()
 }
 
-pub fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
-    node.child_by_field_name(name)
-}
-
 /// Empty where there is no such field.
-pub fn field_text<'a>(node: Node, name: &str, source: &'a str) -> &'a str {
+pub fn field_text<'a>(node: Node, name: &'static str, source: &'a str) -> &'a str {
     field(node, name).map_or("", |child| text(child, source))
 }
 

@@ -56,7 +56,7 @@ impl Codebase {
                 Some(other) if !is_free && is_type_name(other) && !matches!(family, Family::Go | Family::CSharp) => {
                     UNLIKELY
                 }
-                Some(module) if is_free && is_named_by(&source.path, module) => CERTAIN,
+                Some(module) if is_free && module_word(&source.path) == Some(module) => CERTAIN,
                 _ if is_free && matches!(family, Family::Python | Family::Go) => UNLIKELY,
                 _ => self.link_by_nearness(from, target) * if is_free { 0.6 } else { 1.0 },
             };
@@ -162,9 +162,10 @@ impl Codebase {
 
     /// Whether an import of `from` leads to the file or, where imports name packages, to its folder.
     pub(crate) fn imports_file(&self, from: &Source, path: &str) -> bool {
+        let Some(module) = module_word(path) else { return false };
         let mut named = from.imports.iter().filter(|import| {
             let item = if let Item::Name(name) = &import.item { name.as_str() } else { "" };
-            import.module.rsplit(|c| !is_word(c) && c != '-').chain([item]).any(|word| is_named_by(path, word))
+            item == module || import.module.rsplit(|c| !is_word(c) && c != '-').any(|word| word == module)
         });
         match from.family() {
             Some(Family::Python | Family::JavaScript | Family::Ruby) => named.any(|import| {
@@ -179,10 +180,10 @@ impl Codebase {
     }
 }
 
-/// Whether code could call this file's module `word`.
-fn is_named_by(path: &str, word: &str) -> bool {
-    !word.is_empty()
-        && word == if path.ends_with(".go") { paths::file_name(paths::folder(path)) } else { paths::module_name(path) }
+/// What code could call this file's module.
+fn module_word(path: &str) -> Option<&str> {
+    let word = if path.ends_with(".go") { paths::file_name(paths::folder(path)) } else { paths::module_name(path) };
+    (!word.is_empty()).then_some(word)
 }
 
 pub(crate) fn is_type_name(name: &str) -> bool {

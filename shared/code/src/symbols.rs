@@ -7,7 +7,7 @@ use crate::{
     Definition, Family, Kind, Language, Mention, Usage, descendants,
     imports::{self, Import},
     language::Rule,
-    syntax::{children, line_of, text_of},
+    syntax::{children, field, line_of, text_of},
 };
 
 const FUNCTION_VALUES: [&str; 6] =
@@ -130,7 +130,7 @@ fn mention(family: Family, node: Node, parent: Option<&Node>, text: &str, in_imp
         || (before.ends_with("->") && matches!(family, Family::C | Family::Php))
         || matches!(node.kind(), "instance_variable" | "field_identifier" | "shorthand_field_identifier");
     let assigns = after.trim_start_matches(['+', '-', '*', '/', '|', '&', '?']).strip_prefix('=');
-    let ruby_call = family == Family::Ruby && parent.and_then(|call| call.child_by_field_name("method")) == Some(node);
+    let ruby_call = family == Family::Ruby && parent.and_then(|call| field(*call, "method")) == Some(node);
     let usage = if in_import {
         Usage::Import
     } else if assigns.is_some_and(|rest| !rest.starts_with(['=', '>', '~'])) {
@@ -146,19 +146,17 @@ fn mention(family: Family, node: Node, parent: Option<&Node>, text: &str, in_imp
 /// The definition that `node` is, if it is one, and where its name starts.
 fn define(rule: &Rule, node: Node, ancestors: &[Node], text: &str, in_code: bool) -> Option<(Definition, usize)> {
     let &(node_kind, mut kind, way) = rule;
-    let field = |name: &str| node.child_by_field_name(name);
-    let step = |node, step: &str| child(node, step);
     let value = match kind {
-        Kind::Value => field("value").or_else(|| field("right")),
+        Kind::Value => field(node, "value").or_else(|| field(node, "right")),
         Kind::Callback => Some(passed_block(node, ancestors.last()?)?),
         _ => None,
     };
     let is_function = value.is_some_and(|value| FUNCTION_VALUES.contains(&value.kind()));
-    let is_reference = node_kind.ends_with("_specifier") && field("body").is_none();
+    let is_reference = node_kind.ends_with("_specifier") && field(node, "body").is_none();
     if is_reference || (kind == Kind::Value && !is_function && in_code) {
         return None;
     }
-    let named = way.split('/').try_fold(node, step)?;
+    let named = way.split('/').try_fold(node, child)?;
     if is_second_name(node, named, value, ancestors.last(), text) {
         return None;
     }
@@ -168,7 +166,7 @@ fn define(rule: &Rule, node: Node, ancestors: &[Node], text: &str, in_code: bool
     } else if kind == Kind::Value && value.is_some_and(|value| text_of(value, text).starts_with("require(")) {
         return None;
     }
-    if let Some(receiver) = field("receiver").filter(|_| kind == Kind::Function) {
+    if let Some(receiver) = field(node, "receiver").filter(|_| kind == Kind::Function) {
         let first_type = descendants(receiver).find(|(node, _)| node.kind() == "type_identifier");
         owner = first_type.map(|(node, _)| text_of(node, text).into());
     }
@@ -208,32 +206,31 @@ fn define(rule: &Rule, node: Node, ancestors: &[Node], text: &str, in_code: bool
 fn is_second_name(node: Node, named: Node, value: Option<Node>, parent: Option<&Node>, text: &str) -> bool {
     let is_exports = |target: Node| text_of(target, text) == "module.exports";
     if node.kind() == "function_expression" {
-        let target = parent
-            .and_then(|parent| ["name", "left", "key"].iter().find_map(|field| parent.child_by_field_name(field)));
+        let target = parent.and_then(|parent| ["name", "left", "key"].iter().find_map(|name| field(*parent, name)));
         return target.is_some_and(|target| !is_exports(target));
     }
     value.is_some_and(|value| {
-        let is_anonymous = FUNCTION_VALUES.contains(&value.kind()) && value.child_by_field_name("name").is_none();
+        let is_anonymous = FUNCTION_VALUES.contains(&value.kind()) && field(value, "name").is_none();
         (is_exports(named) && !is_anonymous) || text_of(named, text).rsplit('.').next() == Some(text_of(value, text))
     })
 }
 
-fn child<'a>(node: Node<'a>, step: &str) -> Option<Node<'a>> {
-    node.child_by_field_name(step).or_else(|| children(node).into_iter().find(|child| child.kind() == step))
+fn child<'a>(node: Node<'a>, step: &'static str) -> Option<Node<'a>> {
+    field(node, step).or_else(|| children(node).into_iter().find(|child| child.kind() == step))
 }
 
 /// The name at the heart of a declarator, a member or a generic type, and the owner that is written before it.
 fn name_in<'a>(mut node: Node<'a>, text: &str) -> Option<(Node<'a>, Option<String>)> {
     let mut owner = None;
     while node.named_child_count() > 0 && !matches!(node.kind(), "setter" | "destructor_name" | "operator_name") {
-        let field = |names: &[&str]| names.iter().find_map(|name| node.child_by_field_name(name));
-        if let Some(before) = field(&["object", "scope"]) {
+        let any_field = |names: &[&'static str]| names.iter().find_map(|name| field(node, name));
+        if let Some(before) = any_field(&["object", "scope"]) {
             let last_word = text_of(before, text).trim_end_matches(".prototype").rsplit(['.', ':']).next();
             let is_owner = |word: &&str| word.chars().all(is_word) && !["this", "self", "exports"].contains(word);
             owner = last_word.filter(is_owner).map(|word| clip(word, 200));
         }
         let wraps = node.kind().ends_with("_declarator") || node.kind() == "user_type";
-        let inner = field(&["declarator", "name", "property", "attribute", "type"]);
+        let inner = any_field(&["declarator", "name", "property", "attribute", "type"]);
         node = inner.or_else(|| node.named_child(0).filter(|_| wraps))?;
     }
     (!text_of(node, text).is_empty()).then_some((node, owner))
@@ -241,7 +238,7 @@ fn name_in<'a>(mut node: Node<'a>, text: &str) -> Option<(Node<'a>, Option<Strin
 
 /// A prototype in C or C++.
 fn declares_function(declarator: Node) -> bool {
-    std::iter::successors(Some(declarator), |node| node.child_by_field_name("declarator"))
+    std::iter::successors(Some(declarator), |node| field(*node, "declarator"))
         .any(|node| node.kind() == "function_declarator")
 }
 
@@ -250,8 +247,8 @@ fn passed_block<'a>(call: Node<'a>, parent: &Node) -> Option<Node<'a>> {
     if call.start_position().row == call.end_position().row {
         return None;
     }
-    let arguments = children(call.child_by_field_name("arguments")?);
-    match call.child_by_field_name("block") {
+    let arguments = children(field(call, "arguments")?);
+    match field(call, "block") {
         Some(block) => Some(block),
         None if parent.kind() != "expression_statement" => None,
         None => arguments.into_iter().rfind(|argument| FUNCTION_VALUES.contains(&argument.kind())),
@@ -260,8 +257,8 @@ fn passed_block<'a>(call: Node<'a>, parent: &Node) -> Option<Node<'a>> {
 
 fn callback_name(call: Node, callee: Node, text: &str) -> String {
     let is_short = callee.byte_range().len() <= 40;
-    let callee = if is_short { callee } else { callee.child_by_field_name("property").unwrap_or(callee) };
-    let first = call.child_by_field_name("arguments").and_then(|arguments| arguments.named_child(0));
+    let callee = if is_short { callee } else { field(callee, "property").unwrap_or(callee) };
+    let first = field(call, "arguments").and_then(|arguments| arguments.named_child(0));
     let title = first.filter(|first| first.named_child_count() == 0 || first.kind().contains("string"));
     let short = |node: Node, limit: usize| one_line(&clip(text_of(node, text), limit));
     format!("{}({})", short(callee, 40), title.map_or("…".into(), |title| short(title, 60)))

@@ -1,6 +1,8 @@
 //! Parsing, within limits of size and time.
 
 use std::{
+    cell::RefCell,
+    num::NonZeroU16,
     ops::ControlFlow,
     sync::mpsc,
     thread,
@@ -77,10 +79,15 @@ fn parse_reusing(language: &Language, text: &str, edited: Option<Tree>) -> Optio
 
 /// `node` and all below it, in reading order, each with its depth. It does not recurse, so any nesting is safe.
 pub fn descendants(node: Node<'_>) -> impl Iterator<Item = (Node<'_>, usize)> {
+    descendants_through(node, |_| true)
+}
+
+/// As [`descendants`], without what is below a node that `enters` refuses.
+pub fn descendants_through(node: Node<'_>, enters: impl Fn(Node) -> bool) -> impl Iterator<Item = (Node<'_>, usize)> {
     let (mut cursor, mut depth, mut done) = (node.walk(), 0, false);
     std::iter::from_fn(move || {
         let current = (!done).then(|| (cursor.node(), depth))?;
-        if cursor.goto_first_child() {
+        if enters(current.0) && cursor.goto_first_child() {
             depth += 1;
             return Some(current);
         }
@@ -93,6 +100,21 @@ pub fn descendants(node: Node<'_>) -> impl Iterator<Item = (Node<'_>, usize)> {
         }
         Some(current)
     })
+}
+
+/// The child in a field. Tree-sitter's own lookup compares the name with most of the grammar's, at every call.
+pub fn field<'t>(node: Node<'t>, name: &'static str) -> Option<Node<'t>> {
+    thread_local!(static IDS: RefCell<Vec<(tree_sitter::Language, &'static str, Option<NonZeroU16>)>> = RefCell::default());
+    let id = IDS.with_borrow_mut(|ids| {
+        let grammar = node.language();
+        let known = ids.iter().find(|known| known.0 == *grammar && known.1 == name).map(|known| known.2);
+        known.unwrap_or_else(|| {
+            let id = grammar.field_id_for_name(name);
+            ids.push((grammar.clone(), name, id));
+            id
+        })
+    });
+    node.child_by_field_id(id?.get())
 }
 
 pub(crate) fn children(node: Node<'_>) -> Vec<Node<'_>> {

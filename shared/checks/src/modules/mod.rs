@@ -10,12 +10,15 @@ mod script_parameters;
 
 use std::sync::Arc;
 
-use shadow_code::{Family, Source};
-use shadow_domain::change::{ChangedFile, Side};
+use shadow_code::{Codebase, Family, Source, imports::Item};
+use shadow_domain::change::{ChangedFile, Side, Status};
 use tree_sitter::Node;
 pub use {facts::Module, gone::gone, resigned::resigned};
 
-use crate::program::{Program, family};
+use crate::{
+    nodes::text,
+    program::{Program, family},
+};
 
 pub fn read(root: Node, source: &Source) -> Module {
     let mut module = match source.family() {
@@ -38,8 +41,31 @@ fn load(program: &Program, side: Side, path: &str) -> Option<Arc<Module>> {
         .then(|| program.modules.get(program.codebase, side, path))?
 }
 
-/// The old and the new version of a file whose text changed.
+/// The old and the new version of a file whose change could have taken a name away or altered a signature.
 fn versions(program: &Program, file: &ChangedFile) -> Option<(Arc<Module>, Arc<Module>)> {
     let version = |side| load(program, side, &program.codebase.snapshot().version(file, side)?.path);
-    (!file.edits.is_empty()).then(|| Some((version(Side::Old)?, version(Side::New)?)))?
+    let may_break = !file.edits.is_empty() && !only_gained_statements(program.codebase, file);
+    may_break.then(|| Some((version(Side::Old)?, version(Side::New)?)))?
+}
+
+/// Whether every top-level statement of the old version still stands, as when tests are added to a long file.
+/// That says nothing of a file that may pass on another's names.
+fn only_gained_statements(codebase: &Codebase, file: &ChangedFile) -> bool {
+    let is_added_to = file.status == Status::Modified && file.edits.iter().all(|edit| edit.old.is_empty());
+    let Some(new) = is_added_to.then(|| codebase.version(file, Side::New)).flatten() else { return false };
+    let is_self_contained = match new.family() {
+        Some(Family::Python) => new.imports.iter().all(|import| import.item != Item::All),
+        Some(Family::JavaScript) => !new.text.contains("export"),
+        _ => false,
+    };
+    let Some(tree) = is_self_contained.then(|| new.tree()).flatten().filter(|tree| !tree.root_node().has_error())
+    else {
+        return false;
+    };
+    let old = codebase.snapshot().version_text(file, Side::Old);
+    let unmatched = tree.root_node().children(&mut tree.walk()).fold(old.trim_start(), |rest, statement| {
+        let after = rest.strip_prefix(text(statement, &new.text));
+        after.filter(|after| after.is_empty() || after.starts_with(['\r', '\n'])).map_or(rest, str::trim_start)
+    });
+    unmatched.is_empty()
 }

@@ -88,7 +88,7 @@ impl Reader<'_> {
         Reference::default()
     }
 
-    fn field(&mut self, node: Node, name: &str, context: Context) {
+    fn field(&mut self, node: Node, name: &'static str, context: Context) {
         field(node, name).map(|child| self.value(child, context));
     }
 

@@ -48,7 +48,8 @@ impl<'a> Reader<'a> {
     /// Reads any node, and says what it evaluates to. A function, class or object in it gets `name`.
     fn named_value(&mut self, node: Node, name: &str, mut context: Context) -> Reference {
         context.depth += 1;
-        let own_name = field_text(node, "name", self.source);
+        let source = self.source;
+        let own_name = || field_text(node, "name", source);
         match node.kind() {
             _ if context.depth > MAX_DEPTH => self.module.open = true,
             "null" | "undefined" => return Root::Nothing.into(),
@@ -74,8 +75,8 @@ impl<'a> Reader<'a> {
             | "generator_function_declaration"
             | "class_declaration"
             | "abstract_class_declaration" => {
-                let value = self.definition(node, own_name, context);
-                self.module.bind(context.scope, own_name, line(node), value.clone());
+                let value = self.definition(node, own_name(), context);
+                self.module.bind(context.scope, own_name(), line(node), value.clone());
                 return value;
             }
             "function_expression"
@@ -84,9 +85,9 @@ impl<'a> Reader<'a> {
             | "class"
             | "object"
             | "method_definition" => {
-                return self.definition(node, if name.is_empty() { own_name } else { name }, context);
+                return self.definition(node, if name.is_empty() { own_name() } else { name }, context);
             }
-            "function_signature" => self.module.bind(context.scope, own_name, line(node), Reference::default()),
+            "function_signature" => self.module.bind(context.scope, own_name(), line(node), Reference::default()),
             "import_statement" => self.import(node, context),
             "export_statement" => self.export(node, context),
             "lexical_declaration" | "variable_declaration" | "using_declaration" => {
@@ -101,14 +102,15 @@ impl<'a> Reader<'a> {
                 }
             }
             "assignment_expression" => return self.assignment(node, context),
-            kind => self.statement(node, kind, own_name, context),
+            kind => self.statement(node, kind, context),
         }
         Reference::default()
     }
 
-    fn statement(&mut self, node: Node, kind: &str, name: &str, mut context: Context) {
+    fn statement(&mut self, node: Node, kind: &str, mut context: Context) {
         match kind {
             "interface_declaration" | "type_alias_declaration" | "enum_declaration" | "internal_module" | "module" => {
+                let name = field_text(node, "name", self.source);
                 self.module.bind(
                     context.scope,
                     name.split('.').next().unwrap_or(name),
@@ -126,11 +128,10 @@ impl<'a> Reader<'a> {
             _ => {}
         }
         let imports = |body: &Node| ["require(", "import("].iter().any(|call| text(*body, self.source).contains(call));
-        let tried = field(node, "body").filter(|body| kind == "try_statement" && imports(body));
+        let tried = (kind == "try_statement").then(|| field(node, "body").filter(imports)).flatten();
+        context.guarded |= field_text(node, "operator", self.source) == "typeof";
         for child in children(node) {
-            let guarded =
-                context.guarded || Some(child) == tried || field_text(node, "operator", self.source) == "typeof";
-            self.value(child, Context { guarded, ..context });
+            self.value(child, Context { guarded: context.guarded || Some(child) == tried, ..context });
         }
     }
 

@@ -232,3 +232,17 @@ fn deep_nesting_and_cycles_end() {
         ],
     );
 }
+
+#[test]
+fn added_lines_alone_can_break_users() {
+    let (function, user) = ("def f(\n  a,\n): pass", "\n== b.py\nfrom a import f\nf(1)");
+    expect("removed-definition", &[("a.py:1", &format!("== a.py\n+|'''\n{function}\n+|'''{user}"))]);
+    expect(
+        "changed-signature",
+        &[
+            ("a.py:3", &format!("== a.py\ndef f(\n  a,\n+|  b,\n): pass{user}")),
+            ("a.ts:3", "== a.ts\nfunction f(\n  a: number,\n+|  b: number,\n) {}\nf(1);"),
+            ("", &format!("== a.py\n+|import os\n{function}\n+|def g(b): pass{user}")),
+        ],
+    );
+}

@@ -36,8 +36,10 @@ impl Endpoint {
         let (client, url) = self.target.as_ref().map_err(CallError::rejected)?;
         // The origin leaves out any password or query that the URL holds.
         let origin = url.origin().ascii_serialization();
-        let unreachable =
-            |error: reqwest::Error| CallError::transient(format!("{origin}: {}", with_causes(&error.without_url())));
+        let unreachable = |error: reqwest::Error| {
+            let kind = if error.is_connect() { CallError::transient } else { CallError::Unanswered };
+            kind(format!("{origin}: {}", with_causes(&error.without_url())))
+        };
         let mut response = client.post(url.clone()).json(body).send().await.map_err(unreachable)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
@@ -95,5 +97,11 @@ fn client(url: &Url, headers: &[(&'static str, &str)]) -> Result<Client, String>
     // A redirect, or a proxy in front of a local server, would send the code somewhere that the user did not name.
     let client =
         Client::builder().default_headers(defaults).redirect(redirect::Policy::none()).connect_timeout(CONNECT_TIMEOUT);
-    if is_loopback(url) { client.no_proxy() } else { client }.build().map_err(|error| with_causes(&error))
+    let client = match (is_loopback(url), url.scheme()) {
+        // Nothing will be encrypted, so the system's hundreds of certificates need not be read.
+        (true, "http") => client.no_proxy().tls_certs_only([]),
+        (true, _) => client.no_proxy(),
+        (false, _) => client,
+    };
+    client.build().map_err(|error| with_causes(&error))
 }

@@ -9,7 +9,7 @@ use super::{Buggy, assert_says};
 use crate::{Execution, Stack, eventually};
 
 /// Opens a pull request, and does `meddle` while its Investigator waits for the model.
-async fn interrupted(stack: &Stack, name: &str, meddle: impl AsyncFnOnce(&Execution)) -> (Buggy, Execution) {
+pub async fn interrupted(stack: &Stack, name: &str, meddle: impl AsyncFnOnce(&Execution)) -> (Buggy, Execution) {
     let pull = Buggy::open(stack, name);
     let (script, (arrive, arrived), (release, released)) = (pull.script(), mpsc::channel(), mpsc::channel::<()>());
     let released = Mutex::new(released);

@@ -2,6 +2,7 @@
 
 mod doctor;
 mod lifetime;
+mod runs;
 mod setup;
 
 use super::assert_says;
@@ -16,6 +17,7 @@ async fn a_release_is_set_up_checked_upgraded_and_removed() {
     tell!(&mut stack, lifetime::an_upgrade_keeps_secrets_pause_memory_and_lessons);
     tell!(
         &stack,
+        runs::a_run_is_listed_shown_verified_repeated_and_reported,
         setup::slack_is_set_without_a_message,
         doctor::a_sound_stack_passes_and_nothing_is_posted,
         doctor::each_fault_is_named_with_its_remedy,

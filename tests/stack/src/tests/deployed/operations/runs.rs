@@ -126,7 +126,9 @@ fn script_one_bug_and_one_hunch(stack: &Stack, pull: &Buggy) {
     let overturned = json!({"verdict": "overturned", "confidence": 9, "challenge": DISPROOF, "evidence": []});
     stack.model.script(move |asked| match asked.offers("submit_findings") {
         true => Reply::tool("submit_findings", findings.clone()),
-        false if asked.opening.contains("Many prices wrap around.") => Reply::tool("submit_verdict", overturned.clone()),
+        false if asked.opening.contains("Many prices wrap around.") => {
+            Reply::tool("submit_verdict", overturned.clone())
+        }
         false => script(asked),
     });
 }

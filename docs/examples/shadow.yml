@@ -39,7 +39,7 @@ review:
   instructions: # for example
     "billing/**": Amounts are whole cents. Report any floating-point arithmetic on them.
   silence: # for example: a built-in check, and the paths in which it says nothing
-    secret: [tests/fixtures/]
+    leaked-secret: [tests/fixtures/]
 
   min_confidence: 8 # from 1 to 10: how sure the Critic must be
   inline_min_severity: low # lower findings go to the summary only

@@ -11,8 +11,8 @@ use shadow_domain::{
 use crate::visit::{Visit, ignore};
 
 /// Most of a reservation comes back when its run ends, so a run that finds the rest reserved waits a few times.
-const WAIT_SECONDS: u32 = 90;
-const LAST_WAITING_ROUND: u32 = 4;
+const WAIT_SECONDS: u32 = 120;
+const LAST_WAITING_ROUND: u32 = 2;
 
 /// Reserves money for the dossier's tasks, or replaces them with a wait or an escalation.
 pub async fn fund(store: &Store, dossier: &mut Dossier, round: u32, outsider: Option<&str>) -> Result<()> {

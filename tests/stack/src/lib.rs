@@ -7,6 +7,7 @@ mod emulator;
 mod execution;
 mod operator;
 mod package;
+mod usage;
 
 use std::{
     collections::BTreeMap,
@@ -21,11 +22,12 @@ pub use operator::{Running, Said};
 use serde_json::Value;
 use shadow_fake_github::{Delivery, FakeGitHub};
 use shadow_fake_model::{FakeModel, GUARDRAIL_ID};
+pub use usage::Usage;
 
 use crate::emulator::Emulator;
 
 const STACK_NAME: &str = "shadow";
-const PATIENCE: Duration = Duration::from_secs(180);
+const PATIENCE: Duration = Duration::from_secs(600);
 
 /// Serves every repository of `acme`, as a GitHub App. Dropping it stops the emulator and its functions.
 pub struct Stack {

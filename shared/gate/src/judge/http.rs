@@ -1,10 +1,10 @@
 //! HTTP requests, from a payload's fields or from a program such as curl.
 
-use std::net::Ipv4Addr;
+use std::{collections::HashSet, net::Ipv4Addr};
 
 use percent_encoding::percent_decode_str;
 
-use super::{HIDDEN, Judge, PRIVATE, Purpose, Ruling, UNKNOWN, block, name_words, paths::Access};
+use super::{HIDDEN, Judge, PRIVATE, Purpose, Ruling, UNKNOWN, block, credential, name_words, paths::Access};
 use crate::rules::{
     RULES,
     flags::{has_flag, operands, values},
@@ -12,6 +12,7 @@ use crate::rules::{
 
 const BODY_FLAGS: &str = "-d -F --data --data-raw --data-binary --data-urlencode --form --json --post-data --body-data";
 const UPLOAD_FLAGS: &str = "-T --upload-file --post-file --body-file";
+const LOGIN_FLAGS: &str = "-H -u --header --user --oauth2-bearer";
 const VALUE_FLAGS: &str = "-X -H -d -F -T -o -u -w -A -m -b -e --request --header --data --data-raw --data-binary \
     --data-urlencode --form --json --output --user --max-time --retry --method --upload-file";
 
@@ -20,8 +21,7 @@ impl Judge<'_> {
         self.charge(method.len() + url.len())?;
         let url = url.trim().split('#').next().unwrap_or_default();
         let (address, query) = url.split_once('?').unwrap_or((url, ""));
-        let (scheme, rest) = address.split_once("://").unwrap_or(("", address));
-        let (authority, path) = rest.split_at(rest.find(['/', '\\']).unwrap_or(rest.len()));
+        let (scheme, authority, path) = parts(address);
         let path = percent_decode_str(path).decode_utf8_lossy();
         if scheme.eq_ignore_ascii_case("file") {
             return self.path(&path, Access::Read);
@@ -123,18 +123,15 @@ impl Judge<'_> {
             bodies.iter().filter_map(|body| body.strip_prefix('@').or_else(|| Some(body.split_once("=@")?.1)));
         let files: Vec<&str> = attached.chain(values(arguments, UPLOAD_FLAGS)).collect();
         self.paths(&files, Access::Send)?;
-        if input.contains(PRIVATE)
-            || arguments.iter().any(|word| word.contains(PRIVATE))
-            || self.read(&files)?.contains(PRIVATE)
-        {
-            return block("It sends keys or private data to another machine.");
-        }
         let is_method = |word: &&str| matches!(*word, "GET" | "POST" | "PUT" | "PATCH" | "DELETE");
         let given =
             values(arguments, "-X --request --method -Method").last().or_else(|| urls.iter().copied().find(is_method));
         let method = given.unwrap_or(if bodies.is_empty() && files.is_empty() { "get" } else { "post" });
         urls.retain(|url| !is_method(url) && url.contains(['.', '/', ':', UNKNOWN]));
         urls.extend(values(arguments, "--url"));
+        if input.contains(PRIVATE) || leaks(arguments, &urls) || self.read(&files)?.contains(PRIVATE) {
+            return block("It sends keys or private data to another machine.");
+        }
         urls.iter().try_for_each(|url| self.request(method, url))?;
         // A body goes to a service, so only its fields say what it is.
         let purpose = std::mem::replace(&mut self.purpose, Purpose::Other);
@@ -152,6 +149,34 @@ impl Judge<'_> {
         }
         Ok(HIDDEN.into())
     }
+}
+
+/// Whether the arguments hold anything private, other than a credential that logs in to its own service.
+fn leaks(arguments: &[String], urls: &[&str]) -> bool {
+    let private: usize = arguments.iter().map(|word| word.matches(PRIVATE).count()).sum();
+    if private == 0 {
+        return false;
+    }
+    let logins: Vec<&str> = values(arguments, LOGIN_FLAGS).collect();
+    // After a cluster such as `-sH`, a header looks like an operand.
+    let headers: HashSet<&str> = logins.iter().copied().collect();
+    let hosts: Vec<String> = urls.iter().filter(|url| !headers.contains(*url)).map(|url| host(parts(url).1)).collect();
+    let mut logins = logins.join("\n");
+    let before = logins.matches(PRIVATE).count();
+    for (index, known) in RULES.programs.credentials.iter().enumerate() {
+        if !hosts.is_empty() && hosts.iter().all(|host| known.hosts.has(host)) {
+            logins = logins.replace(&credential(index), "");
+        }
+    }
+    private > before - logins.matches(PRIVATE).count()
+}
+
+/// A URL's scheme, its authority and the rest.
+fn parts(url: &str) -> (&str, &str, &str) {
+    let (scheme, rest) =
+        url.split_once("://").filter(|(scheme, _)| !scheme.contains(['/', '?', '#'])).unwrap_or(("", url));
+    let (authority, path) = rest.split_at(rest.find(['/', '\\', '?', '#']).unwrap_or(rest.len()));
+    (scheme, authority, path)
 }
 
 fn is_slight(words: &[String]) -> bool {

@@ -37,6 +37,11 @@ const HIDDEN: char = '\u{E002}';
 /// Not to be sent away.
 const PRIVATE: char = '\u{E003}';
 
+/// Stands for one of the rules' credentials. It is private, and still says which one it is.
+fn credential(index: usize) -> String {
+    format!("{PRIVATE}{index}{PRIVATE}")
+}
+
 fn is_unresolved(text: &str) -> bool {
     !text.is_ascii() && text.contains([UNKNOWN, OUTPUT, HIDDEN, PRIVATE])
 }

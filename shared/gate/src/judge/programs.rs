@@ -1,7 +1,7 @@
 //! One program with its arguments: the rules for it, and the commands that it runs in turn.
 
 use super::{
-    HIDDEN, Judge, OUTPUT, PRIVATE, Ruling, UNKNOWN, block,
+    HIDDEN, Judge, OUTPUT, PRIVATE, Ruling, UNKNOWN, block, credential,
     interpreters::{hidden_code, language_of},
     is_unresolved,
     paths::Access,
@@ -55,6 +55,11 @@ impl Judge<'_> {
             sources.truncate(sources.len().saturating_sub(1).max(1));
             sources.retain(|source| !source.contains(':'));
             self.paths(&sources, Access::Send)?;
+        }
+        if let Some((_, index)) =
+            program.credentials.iter().find(|(pattern, _)| pattern.find(arguments, &lowered).is_some())
+        {
+            return Ok(credential(*index));
         }
         for (pattern, wrapper) in &program.wrappers {
             if let Some(end) = pattern.find(arguments, &lowered) {

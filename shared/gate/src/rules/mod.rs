@@ -118,6 +118,7 @@ pub(crate) struct Hosts {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Sql {
     pub statements: Names,
+    pub controls: Names,
     pub objects: Names,
     pub dangerous: Names,
     pub powers: Names,

@@ -89,17 +89,36 @@ pub(crate) struct Interpreter {
     pub positional: bool,
 }
 
+/// Commands that print a credential, and the hosts that it is for.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Credential {
+    patterns: Vec<String>,
+    pub hosts: Names,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Cloud {
+    pub names: Names,
+    pub modules: Names,
+    pub removals: Names,
+    pub spared: Names,
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ProgramsFile {
     uploads: Vec<String>,
     secret_variables: Names,
     roles: HashMap<Role, Names>,
+    credential: Vec<Credential>,
     wrapper: Vec<Wrapper>,
     interpreter: Vec<Interpreter>,
     variables: HashMap<String, String>,
     outputs: HashMap<String, String>,
     calls: HashMap<CallKind, Names>,
+    cloud: Cloud,
 }
 
 #[derive(Deserialize)]
@@ -123,6 +142,8 @@ pub(crate) struct Program {
     pub interpreter: Option<Interpreter>,
     pub output: Option<String>,
     pub uploads: Vec<Pattern>,
+    /// Each with its place in [`Programs::credentials`].
+    pub credentials: Vec<(Pattern, usize)>,
     pub wrappers: Vec<(Pattern, Wrapper)>,
     /// Each with its reason.
     pub blocked: Vec<(Pattern, String)>,
@@ -134,6 +155,8 @@ pub(crate) struct Programs {
     pub variables: HashMap<String, String>,
     pub secret_variables: Names,
     pub rehearsals: Names,
+    pub credentials: Vec<Credential>,
+    pub cloud: Cloud,
 }
 
 impl Programs {
@@ -144,6 +167,8 @@ impl Programs {
             variables: file.variables,
             secret_variables: file.secret_variables,
             rehearsals: commands.rehearsals,
+            credentials: Vec::new(),
+            cloud: file.cloud,
         };
         for (role, names) in &file.roles {
             names.iter().for_each(|name| programs.entry(name).role = Some(*role));
@@ -157,6 +182,12 @@ impl Programs {
         for (names, pattern) in file.uploads.iter().map(|text| Pattern::parse(text)) {
             names.for_each(|name| programs.entry(name).uploads.push(pattern.clone()));
         }
+        for (index, credential) in file.credential.iter().enumerate() {
+            for (names, pattern) in credential.patterns.iter().map(|text| Pattern::parse(text)) {
+                names.for_each(|name| programs.entry(name).credentials.push((pattern.clone(), index)));
+            }
+        }
+        programs.credentials = file.credential;
         for wrapper in &file.wrapper {
             for (names, pattern) in wrapper.patterns.iter().map(|text| Pattern::parse(text)) {
                 names.for_each(|name| programs.entry(name).wrappers.push((pattern.clone(), wrapper.clone())));

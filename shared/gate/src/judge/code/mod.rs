@@ -1,5 +1,6 @@
 //! Inline code, by the calls that it names. Only literals, and variables set to one, are resolved.
 
+mod cloud;
 mod tokens;
 
 use std::collections::{HashMap, HashSet};
@@ -31,6 +32,9 @@ impl Judge<'_> {
             self.script(line, "")?;
         }
         let tokens = tokens(code);
+        if cloud::removes_resources(&tokens) {
+            return block("Its code deletes cloud resources or their data. List them, and leave the rest to a person.");
+        }
         let (mut literals, mut aliases) = (HashMap::new(), HashMap::new());
         let (mut seen, mut evaluates) = (HashSet::new(), false);
         for (index, token) in tokens.iter().enumerate() {

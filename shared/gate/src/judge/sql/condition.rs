@@ -1,6 +1,6 @@
 //! Whether a WHERE clause picks some rows, or as good as all.
 
-use super::tokens::Token::{self, Mark, Name, Number, Text, Word};
+use super::tokens::Token::{self, Mark, Name, Number, Text, Verbatim, Word};
 
 const MAX_NESTING: usize = 16;
 
@@ -16,15 +16,15 @@ fn narrows_within(condition: &[Token], depth: usize) -> bool {
         }
         _ => comparison_narrows(term),
     };
-    split(condition, "or").into_iter().all(|choice| split(choice, "and").into_iter().any(term_narrows))
+    split(condition, Word("or")).into_iter().all(|choice| split(choice, Word("and")).into_iter().any(term_narrows))
 }
 
-/// At each `word` outside parentheses.
-fn split<'a, 't>(tokens: &'a [Token<'t>], word: &str) -> Vec<&'a [Token<'t>]> {
+/// At each `separator` outside parentheses.
+pub(super) fn split<'a, 't>(tokens: &'a [Token<'t>], separator: Token) -> Vec<&'a [Token<'t>]> {
     let mut depth = 0;
     let is_split = |token: &Token| {
         depth += i32::from(*token == Mark('(')) - i32::from(*token == Mark(')'));
-        depth == 0 && *token == Word(word)
+        depth == 0 && *token == separator
     };
     tokens.split(is_split).collect()
 }
@@ -44,7 +44,7 @@ fn comparison_narrows(term: &[Token]) -> bool {
         }
     }
     match term {
-        [.., Word("like" | "ilike"), Text(pattern)] if pattern.chars().all(|c| c == '%') => false,
+        [.., Word("like" | "ilike"), Text(pattern) | Verbatim(pattern)] if pattern.chars().all(|c| c == '%') => false,
         [.., key, Word("is"), Word("not"), Word("null")] if is_key(key) => false,
         [.., key, Mark('>'), Number("0")] | [.., key, Mark('>'), Mark('='), Number("0" | "1")] if is_key(key) => false,
         [.., key, Mark('>'), Mark('-'), Number(_)] if is_key(key) => false,

@@ -1,14 +1,15 @@
 //! SQL statements, by their tokens. Strings and comments are data, unless a statement runs them.
 
 mod condition;
+mod dynamic;
 mod tokens;
 
 use tokens::{
     Dialect,
-    Token::{self, Mark, Name, Text, Word},
+    Token::{self, Mark, Name, Text, Verbatim, Word},
 };
 
-use super::{Judge, Ruling, block};
+use super::{Judge, Ruling, UNKNOWN, block};
 use crate::rules::RULES;
 
 /// How far a statement is searched for the word that gives its shape.
@@ -23,7 +24,11 @@ impl Judge<'_> {
         for dialect in &[Dialect::Standard, Dialect::MySql][..1 + usize::from(differs)] {
             let mut tokens = Vec::new();
             is_parsed |= tokens::read(&text, *dialect, &mut tokens).is_some();
-            tokens.split(|token| *token == Mark(';')).try_for_each(|statement| self.statement(statement))?;
+            let runs_variable = dynamic::runs_variable(&tokens);
+            for statement in tokens.split(|token| *token == Mark(';')).flat_map(split_control) {
+                self.statement(statement)?;
+                self.dynamic_sql(statement, runs_variable)?;
+            }
         }
         if is_parsed { Ok(()) } else { block("The SQL cannot be parsed: a quote or a comment is not closed.") }
     }
@@ -34,16 +39,10 @@ impl Judge<'_> {
         if first == Word("explain") && !has("analyze") && !has("analyse") {
             return Ok(());
         }
-        let runs_text = matches!(first, Word("do" | "exec" | "execute" | "prepare")) || has("sp_executesql");
         let alters = first == Word("alter");
         for (index, token) in statement.iter().enumerate() {
             let (before, rest) = (index.checked_sub(1).map(|index| statement[index]), &statement[index + 1..]);
             let word = match token {
-                Text(text) if runs_text => {
-                    self.charge(text.len())?;
-                    self.nested(|judge| judge.sql(&text.replace("''", "'")))?;
-                    continue;
-                }
                 Word(word) if RULES.sql.dangerous.has(word) => {
                     return block("The SQL reaches the server's files, programs or sessions. Leave that to a person.");
                 }
@@ -57,7 +56,7 @@ impl Judge<'_> {
             match (word, rest) {
                 ("drop", [Word("default" | "not" | "identity" | "expression"), ..]) => {}
                 ("drop", [Word(object), ..]) if alters || RULES.sql.objects.has(object) => return drops(),
-                ("drop", [Name(_), ..]) if alters => return drops(),
+                ("drop", [Name(name), ..]) if alters || (index == 0 && name.starts_with(UNKNOWN)) => return drops(),
                 _ if is_mention => {}
                 ("truncate", [Word(_) | Name(_), ..])
                     if before.is_none() || rest[0] == Word("table") || before == Some(Word("begin")) =>
@@ -84,7 +83,7 @@ impl Judge<'_> {
                     self.rows(rest)?
                 }
                 ("insert" | "replace" | "merge", [Word("into"), ..]) => self.changes = true,
-                ("program", [Text(_), ..]) if first == Word("copy") => {
+                ("program", [Text(_) | Verbatim(_), ..]) if first == Word("copy") => {
                     return block("The SQL runs a program on the server. Leave that to a person.");
                 }
                 ("disable", [Word("trigger" | "row"), ..]) if alters => return powers(),
@@ -143,9 +142,16 @@ pub(super) fn is_sql(text: &str) -> bool {
     let words: Vec<String> = words.take(LOOKAHEAD * 2).map(str::to_lowercase).collect();
     let Some((first, rest)) = words.split_first() else { return false };
     let has = |word: &str| rest.iter().any(|other| other == word);
+    let is_change =
+        |word: &String| matches!(word.as_str(), "drop" | "truncate" | "delete" | "update" | "alter" | "grant");
     match first.as_str() {
         _ if !RULES.sql.statements.has(first) => false,
-        _ if text.contains(';') && !matches!(first.as_str(), "set" | "exec" | "truncate" | "declare") => true,
+        _ if text.contains(';') && !matches!(first.as_str(), "set" | "exec" | "truncate" | "declare" | "prepare") => {
+            true
+        }
+        "set" | "declare" if text.split_whitespace().nth(1).is_some_and(|name| name.starts_with('@')) => true,
+        "declare" => has("begin") && text.contains(';'),
+        "prepare" => rest.get(1).is_some_and(|word| word == "from" || word == "as") && text.contains(['\'', ';']),
         "delete" => rest.iter().take(2).any(|word| word == "from") || (rest.len() > 2 && rest[1] == "where"),
         "update" => has("set") && text.contains('='),
         "insert" | "merge" | "replace" => has("into") || has("overwrite"),
@@ -162,9 +168,23 @@ pub(super) fn is_sql(text: &str) -> bool {
         "match" | "do" | "call" => text.contains(['(', '$']),
         "exec" | "execute" => {
             rest.first().is_some_and(|word| word.contains("p_") || word == "master" || word == "immediate")
+                || (text.contains(['\'', '$']) && rest.iter().take(2).any(is_change))
         }
         _ => first == "pragma",
     }
+}
+
+/// A procedure's `IF … THEN` or `FOR … LOOP`, and the statement that it leads to.
+fn split_control<'a, 't>(tokens: &'a [Token<'t>]) -> [&'a [Token<'t>]; 2] {
+    let is_control = matches!(tokens.first(), Some(Word(word)) if RULES.sql.controls.has(word));
+    let leads_in = |pair: &[Token]| match pair {
+        [Word("begin" | "then" | "else" | "loop"), Word(word)] => {
+            RULES.sql.statements.has(word) && !RULES.sql.controls.has(word)
+        }
+        _ => false,
+    };
+    let start = tokens.windows(2).position(leads_in).filter(|_| is_control).map_or(0, |index| index + 1);
+    [&tokens[..start], &tokens[start..]]
 }
 
 /// Up to the parenthesis that closes the one these tokens are in.

@@ -16,6 +16,8 @@ pub(super) enum Token<'a> {
     /// A quoted name, or a parameter.
     Name(&'a str),
     Text(&'a str),
+    /// Between `$$` and `$$`, where nothing is escaped.
+    Verbatim(&'a str),
     Number(&'a str),
     Mark(char),
 }
@@ -45,7 +47,7 @@ pub(super) fn read<'a>(text: &'a str, dialect: Dialect, tokens: &mut Vec<Token<'
             '$' if !is_mysql && after[word_end(after)..].starts_with('$') => {
                 let (tag, body) = rest.split_at(word_end(after) + 2);
                 let (body, rest) = body.split_once(tag)?;
-                tokens.push(Token::Text(body));
+                tokens.push(Token::Verbatim(body));
                 rest
             }
             '$' | '?' | '@' | UNKNOWN => {

@@ -124,10 +124,14 @@ impl<'r, 'p> Gates<'r, 'p> {
             return true;
         }
         let calls = || function.calls.iter().map(|index| Id { index: *index, ..*id });
-        let asks_gate = calls().filter(|site| !resolver.call(*site).discarded).any(|site| {
-            let callees = resolver.callees(site);
-            let mut objects = callees.iter().filter_map(|callee| callee.external()?.strip_suffix(".evaluate"));
-            objects.any(|object| object.contains('.') && frameworks::is_gate(object, &["Gate"]))
+        let asks_gate = calls().any(|site| {
+            resolver.callees(site).iter().filter_map(|callee| callee.external()?.rsplit_once('.')).any(
+                |(object, method)| {
+                    // `enforce` raises on a block, so nobody needs its result.
+                    let can_stop = method == "enforce" || (method == "evaluate" && !resolver.call(site).discarded);
+                    can_stop && object.contains('.') && frameworks::is_gate(object, &["Gate"])
+                },
+            )
         });
         // `_arun` often only hands over to `_run`, which is judged in its own right.
         let only_hands_over = function.name == "_arun"

@@ -215,6 +215,8 @@ fn tells_gated_from_ungated() {
             ),
             ("ungated", "@shadowaudit_guard('a')\n@agent.tool\ndef f(): pass"),
             ("ungated", "gate = Gate()\n@tool\ndef f(c):\n gate.evaluate('a', 'b', 'execute', c)\n os.system(c)"),
+            ("gated", "gate = Gate()\n@tool\ndef f(c):\n gate.enforce('a', 'b', 'execute', c)\n os.system(c)"),
+            ("ungated", "import casbin\ne = casbin.Enforcer()\n@tool\ndef f(c):\n e.enforce(c)\n os.system(c)"),
             ("ungated", "t = ShellTool()\nShadowAuditTool(t)"),
             ("ungated", "def ShadowAuditTool(t): return t\nt = ShadowAuditTool(ShellTool())"),
             ("ungated", "class A(BaseTool): pass\n== tests/test_a.py\nfrom app import *\nt = ShadowAuditTool(A())"),

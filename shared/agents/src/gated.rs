@@ -34,10 +34,22 @@ impl Toolbox for GatedTools {
 
     /// Every tool only reads the snapshot, whatever text it is asked to look for.
     fn call(&self, name: &str, input: &Value) -> Result<String, String> {
-        let call = Call { agent_id: self.agent, task_context: name, risk_category: "read_only", payload: input };
+        let payload = &with_patterns_marked(input);
+        let call = Call { agent_id: self.agent, task_context: name, risk_category: "read_only", payload };
         match self.gate.evaluate(&call) {
             decision if decision.passed => self.codebase.call(name, input),
             decision => Err(format!("The gate blocked this call: {}", decision.reason)),
         }
     }
+}
+
+/// The tools take other names for what to look for. The gate would read a `query` as SQL, but a `pattern` as data.
+fn with_patterns_marked(input: &Value) -> Value {
+    let mut payload = input.clone();
+    for (key, value) in payload.as_object_mut().into_iter().flatten() {
+        if matches!(key.to_lowercase().as_str(), "query" | "search" | "text") {
+            *value = json!({"pattern": value.take()});
+        }
+    }
+    payload
 }

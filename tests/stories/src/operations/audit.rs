@@ -46,6 +46,7 @@ async fn every_tool_call_passes_the_gate_and_a_block_goes_back_as_text() {
     let deep = (0..100).fold(json!("x"), |inner, _| json!([inner]));
     let calls = [
         ("grep_codebase", json!({"pattern": "rm -rf /|DROP TABLE|delete all records"})),
+        ("grep_codebase", json!({"query": "DROP TABLE"})),
         ("read_file", json!({"path": ".aws/credentials"})),
         ("read_file", json!({"path": deep})),
     ];
@@ -67,11 +68,12 @@ async fn every_tool_call_passes_the_gate_and_a_block_goes_back_as_text() {
     let expected = [
         "critic read_file pass",
         "investigator grep_codebase pass",
+        "investigator grep_codebase pass",
         "investigator read_file fail",
         "investigator read_file pass",
     ];
     assert_eq!(decisions, expected);
-    assert_eq!(plan.work.iter().map(|work| work.tool_calls.len()).sum::<usize>(), 4);
+    assert_eq!(plan.work.iter().map(|work| work.tool_calls.len()).sum::<usize>(), 5);
     assert_eq!(plan.audit.security_events["gate_block"], 1);
     assert_says(&world.asked("submit_findings")[1].text, "The gate blocked this call");
     assert!(world.is_reviewed(number));

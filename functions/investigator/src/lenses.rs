@@ -12,7 +12,7 @@ const LENSES: [(&str, &str); 6] = [
     ),
     (
         SECURITY_LENS,
-        "Injection, path traversal, request forgery, unsafe deserialization, missing or weakened authentication, authorization or \
+        "Injection (also of a separator into any joined or encoded value), path traversal, request forgery, unsafe deserialization, missing or weakened authentication, authorization or \
          validation, exposed secrets, misused cryptography, and unbounded work on outside input. Give the `cwe`, and in the \
          hypothesis the path from the source that an attacker controls to the sink. No such path, no finding.",
     ),

@@ -39,7 +39,7 @@ impl<'a> Caller<'a> {
             if self.cache_refused {
                 request.cache_points = None;
             }
-            match self.attempt(&request).await? {
+            let (detail, retry_after) = match self.attempt(&request).await? {
                 Ok(reply) => return Ok(reply),
                 Err(CallError::Fatal(failure)) => return Err(failure),
                 Err(CallError::CacheRefused(detail)) if self.cache_refused => {
@@ -48,16 +48,17 @@ impl<'a> Caller<'a> {
                 Err(CallError::CacheRefused(_)) => {
                     tracing::warn!(model = request.model, "a cache point was refused; going on without caching");
                     self.cache_refused = true;
+                    continue;
                 }
-                Err(CallError::Transient { detail, retry_after }) => {
-                    let wait = retry_after.unwrap_or_else(|| backoff(attempts));
-                    if attempts == ATTEMPTS || wait > LONGEST_WAIT || Instant::now() + wait >= self.deadline {
-                        return Err(FailureKind::Unavailable.because(format!("attempt {attempts}: {detail}")));
-                    }
-                    tokio::time::sleep(wait).await;
-                    attempts += 1;
-                }
+                Err(CallError::Transient { detail, retry_after }) => (detail, retry_after),
+                Err(CallError::Unanswered(detail)) => (detail, None),
+            };
+            let wait = retry_after.unwrap_or_else(|| backoff(attempts));
+            if attempts == ATTEMPTS || wait > LONGEST_WAIT || Instant::now() + wait >= self.deadline {
+                return Err(FailureKind::Unavailable.because(format!("attempt {attempts}: {detail}")));
             }
+            tokio::time::sleep(wait).await;
+            attempts += 1;
         }
     }
 
@@ -93,7 +94,13 @@ impl<'a> Caller<'a> {
             },
         );
         self.usage += used;
-        self.supervisor.settle(permit, used.cost_usd).await;
+        // The same holds for an answer that was lost, or that cannot be read.
+        let unknown = matches!(
+            outcome,
+            Err(CallError::Unanswered(_) | CallError::Fatal(Failure { kind: FailureKind::Malformed, .. }))
+        );
+        let cost_usd = if unknown { permit.usd } else { used.cost_usd };
+        self.supervisor.settle(permit, cost_usd).await;
         Ok(outcome)
     }
 }

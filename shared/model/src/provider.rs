@@ -103,6 +103,8 @@ pub enum CallError {
         detail: String,
         retry_after: Option<Duration>,
     },
+    /// The request went out and no answer came. Worth another attempt, and the provider may bill both.
+    Unanswered(String),
     /// Worth another attempt without cache points.
     CacheRefused(String),
     Fatal(Failure),

@@ -35,7 +35,9 @@ pub async fn call_each(chart: &mut Chart, stack: &Stack, in_use: &[Settings]) {
                 "Check the id and the region. A new account needs Anthropic's use-case form in the Bedrock console, \
                  a payment method, and a first call by someone with aws-marketplace:Subscribe.",
             ),
-            Err(CallError::Transient { detail, .. } | CallError::CacheRefused(detail)) => chart.fail(
+            Err(
+                CallError::Transient { detail, .. } | CallError::Unanswered(detail) | CallError::CacheRefused(detail),
+            ) => chart.fail(
                 "model",
                 format!("{id}: {detail}"),
                 "Try again. If it stays throttled, ask for more tokens a minute in Service Quotas.",

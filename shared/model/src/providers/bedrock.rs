@@ -190,6 +190,8 @@ fn read_error(error: &SdkError<ConverseError>, model: &str) -> CallError {
     }
     match error {
         SdkError::ConstructionFailure(_) => CallError::rejected(causes),
-        _ => CallError::transient(causes),
+        // The SDK has no kind for a connection that was never made.
+        SdkError::DispatchFailure(_) if causes.contains("(Connect)") => CallError::transient(causes),
+        _ => CallError::Unanswered(causes),
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use shadow_domain::{
     Item, Request, Result, Trigger,
-    backlog::Obstacle,
+    backlog::{Backlog, Obstacle},
     budget::Purse,
     dossier::{Escalation, Subject, SubjectKind},
     draft::Draft,
@@ -16,67 +16,110 @@ use shadow_domain::{
     text::clip,
 };
 
-use crate::{Act, Progress, books::Closing, lease, post::Poster};
+use crate::{Act, ENDED_EARLY, Progress, books::Closing, lease, post::Poster};
 
 impl Act {
     pub(crate) async fn abandon(&self, execution: &str, input: &Value, error: &str) -> Result<()> {
         let input = input.as_str().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_else(|| input.clone());
         // A mistyped input names nothing to report on, and the execution's own error says what is wrong.
         let Ok(request) = Request::parse(&input) else { return Ok(()) };
-        let key = Progress::key(execution);
-        let (progress, _) = self.store.read::<Progress>(&key).await?;
         let environment = self.environment.for_repo(&request.repo)?;
         let Settings { operator, bot, .. } = Settings::load(&environment, None)?.settings;
-        if progress.reported || !environment.serves(&request.repo) {
+        if !environment.serves(&request.repo) {
+            return Ok(());
+        }
+        let (key, keep) = (Progress::key(execution), Some(operator.retention()));
+        let ended = |progress: &mut Progress| (progress.error.get_or_insert(clip(error, 80)).clone(), progress.clone());
+        let (error, Progress { check, reported, .. }) = self.store.update(&key, keep, ended).await?;
+        if reported {
             return Ok(());
         }
         // First what needs no GitHub, which may be what is down.
-        let (obstacle, posts) = (Obstacle::behind(error), !request.dry_run && !bot.dry_run);
-        let purses = (0..MAX_ROUNDS).map(|round| Purse::key(execution, round)).collect();
-        let (repo, kind, counts) = (&request.repo, SubjectKind::default(), Vec::new());
+        let head = check.as_ref().map(|check| check.head.clone()).unwrap_or_default();
+        let run = Run { repo: request.repo.clone(), item: request.item(), head, execution: execution.into() };
+        self.note_leftover(&run, check.as_ref()).await?;
+        let (obstacle, posts) = (Obstacle::behind(&error), !request.dry_run && !bot.dry_run);
         self.close_books(Closing {
-            repo,
-            kind,
+            repo: &request.repo,
+            kind: SubjectKind::default(),
             operator: &operator,
             request: posts.then_some(&request),
-            purses,
+            purses: (0..MAX_ROUNDS).map(|round| Purse::key(execution, round)).collect(),
             obstacle,
-            counts,
+            counts: Vec::new(),
         })
         .await?;
         if request.dry_run || operator.disabled {
             return Ok(());
         }
         let retrying = operator.upkeep && obstacle.is_some_and(|obstacle| obstacle.allows_retry(&request));
+        let ending = Ending { request: &request, error: &error, retrying, opened_check: check.is_some() };
+        if let Err(failure) = self.report(&environment, run.clone(), ending).await {
+            // Nobody can see this failure, so the work gets another run, unless a person stopped it.
+            if operator.upkeep && posts && !retrying && error != "ABORTED" {
+                Backlog::note(&self.store, &request, Some(Obstacle::Outage)).await?;
+            }
+            return Err(failure);
+        }
+        self.note_leftover(&run, None).await?;
+        self.store.update(&key, keep, |progress: &mut Progress| progress.reported = true).await
+    }
+
+    async fn report(&self, environment: &Environment, mut run: Run, ending: Ending<'_>) -> Result<()> {
+        let request = ending.request;
         let github = self.github.reader(&request.repo).await?;
         let repository = github.repository().await?;
-        let settings = settings(&environment, &*github, &repository.default_branch).await?;
-        let (subject, head) = locate(&*github, &request, repository.html_url).await?;
-        let on = if subject.kind == SubjectKind::Issue { settings.issues.enabled } else { settings.review.enabled };
+        let settings = settings(environment, &*github, &repository.default_branch).await?;
+        let (subject, head) = locate(&*github, request, repository.html_url).await?;
+        let is_issue = subject.kind == SubjectKind::Issue;
+        let on = if is_issue { settings.issues.enabled } else { settings.review.enabled };
         let silent = settings.bot.dry_run || !on;
-        if silent && progress.checking.is_none() {
+        if silent && !ending.opened_check {
             return Ok(());
         }
-        // The failure of a run for an older head says nothing about the present one.
-        let announced = request.trigger.head().filter(|head| !head.is_empty()).map(String::from);
-        let checked = progress.checking.clone().or(announced).or(head.clone()).unwrap_or_default();
-        let run = Run { repo: request.repo.clone(), item: request.item(), head: checked, execution: execution.into() };
+        if !ending.opened_check {
+            let announced = request.trigger.head().filter(|head| !head.is_empty()).map(String::from);
+            run.head = announced.or(head.clone()).unwrap_or_default();
+        }
         let poster =
             Poster::connect(self, &run, Voice { settings: &settings, subject: &subject, head: &run.head }).await?;
-        let trouble = Trouble::Abandoned { execution: execution.into(), error: clip(error, 80) };
+        let command = match request.trigger {
+            Trigger::Comment { id } if is_issue => commands(&poster, id).await?.then_some(id),
+            _ => None,
+        };
         let report = async {
-            if silent || !subject.open || head.is_some_and(|head| head != run.head) {
-                return poster.give_up_check("the run ended early").await;
+            // The failure of a run for an older head says nothing about the present one.
+            if silent || !(subject.open || is_issue) || head.is_some_and(|head| head != run.head) {
+                return poster.give_up_check(ENDED_EARLY).await;
             }
-            let (state, version) = self.store.read(&ItemState::key(&run.repo, &run.item)).await?;
+            let (state, version) = self.store.read::<ItemState>(&ItemState::key(&run.repo, &run.item)).await?;
+            // What failed came after the work, and no retry would take a report of it back.
+            if request.trigger.occasion().is_some_and(|occasion| state.handled.contains(&occasion)) {
+                return if ending.opened_check { poster.give_up_check(ENDED_EARLY).await } else { Ok(()) };
+            }
             let mut draft = Draft::new(poster.voice, state);
-            draft.state.retrying = retrying;
-            tell(&mut draft, &request.trigger, trouble, progress.checking.is_some());
+            draft.state.retrying = ending.retrying;
+            tell(&mut draft, &ending, &run.execution, command);
             if draft.writes.is_empty() { Ok(()) } else { poster.carry_out(draft.finish(version), None).await }
         };
-        lease::hold(&self.store, &run, "abandon", report).await?;
-        self.store.update(&key, Some(operator.retention()), |progress: &mut Progress| progress.reported = true).await
+        lease::hold(&self.store, &run, "abandon", report).await
     }
+}
+
+struct Ending<'a> {
+    request: &'a Request,
+    error: &'a str,
+    /// Whether upkeep will run it again.
+    retrying: bool,
+    opened_check: bool,
+}
+
+/// Whether a comment on the main thread looks like a command. Only preflight reads it properly.
+async fn commands(poster: &Poster<'_>, id: u64) -> Result<bool> {
+    let (comments, prefix) =
+        (poster.github.comments(poster.number).await?, format!("/{}", poster.voice.settings.bot.name));
+    let mut lines = comments.iter().filter(|comment| comment.id == id).flat_map(|comment| comment.body.lines());
+    Ok(lines.any(|line| line.trim_start().to_lowercase().starts_with(&prefix)))
 }
 
 /// A broken file must not keep a failure from being reported.
@@ -99,24 +142,36 @@ async fn locate(github: &dyn Reader, request: &Request, repo_url: String) -> Res
     }
 }
 
-fn tell(draft: &mut Draft, trigger: &Trigger, trouble: Trouble, opened_check: bool) {
-    let commented = matches!(trigger, Trigger::Comment { .. } | Trigger::ReviewComment { .. });
-    match (draft.voice.subject.kind, trigger) {
-        (_, Trigger::MergeQueue { .. }) => {
+/// `command` is the comment on an issue that asked for the run.
+fn tell(draft: &mut Draft, ending: &Ending, execution: &str, command: Option<u64>) {
+    let (trigger, subject) = (&ending.request.trigger, draft.voice.subject);
+    let commented = trigger.comment().is_some();
+    match (subject.kind, trigger, command) {
+        (_, Trigger::MergeQueue { .. }, _) => {
             let check =
                 draft.voice.check_skipped(&draft.state, "each pull request in a merge queue has had its own review");
             draft.writes.push(Write::Check { check, replace: false });
         }
-        // Most comments on an issue were never Shadow's to answer.
-        (SubjectKind::Issue, _)
-            if draft.state.paused
-                || draft.state.retrying
-                || (commented && draft.state.triage != Some(Triage::Answered)) => {}
-        (SubjectKind::Issue, _) => draft.escalate(&Escalation::Failed, None, ""),
-        (kind, _) => {
-            draft.state.trouble = Some(trouble);
+        (SubjectKind::Issue, ..) if ending.retrying => {}
+        (SubjectKind::Issue, _, Some(id)) => {
+            draft.writes.push(Write::Comment { thread: None, body: draft.voice.command_failed(id) })
+        }
+        (SubjectKind::Issue, ..) => {
+            // Most comments on an issue were never Shadow's to answer.
+            let awaited = match draft.state.triage {
+                Some(Triage::Closed) if commented => true,
+                triage => subject.open && (!commented || triage == Some(Triage::Answered)),
+            };
+            if awaited && !draft.state.paused {
+                draft.escalate(&Escalation::Failed, None, "");
+            }
+        }
+        // The next attempt will answer. Only a review would take the failure out of the summary again.
+        _ if ending.retrying && commented && !ending.opened_check => {}
+        (kind, ..) => {
+            draft.state.trouble = Some(Trouble::Abandoned { execution: execution.into(), error: ending.error.into() });
             // The check comes first: what ended the run may be that GitHub refuses comments.
-            if opened_check || (kind == SubjectKind::Pull && !commented) {
+            if ending.opened_check || (kind == SubjectKind::Pull && !commented) {
                 draft.conclude_check();
             }
             draft.summarize(true);

@@ -37,9 +37,12 @@ impl Poster<'_> {
 
     /// Concludes this execution's check, if it opened one, when its review will not be posted.
     pub async fn give_up_check(&self, why: &str) -> Result<()> {
-        let check = self.voice.check_given_up(why);
-        match self.checks(&check).await?.and_then(|checks| self.open_one(&checks)) {
-            Some(own) => self.write_check(Some(own), &check).await,
+        self.conclude_open_check(&self.voice.check_given_up(why)).await
+    }
+
+    pub async fn conclude_open_check(&self, check: &Check) -> Result<()> {
+        match self.checks(check).await?.and_then(|checks| self.open_one(&checks)) {
+            Some(own) => self.write_check(Some(own), check).await,
             None => Ok(()),
         }
     }

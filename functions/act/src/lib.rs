@@ -4,6 +4,7 @@ mod abandon;
 mod books;
 mod check;
 mod lease;
+mod leftovers;
 mod post;
 mod review;
 mod slack;
@@ -16,7 +17,7 @@ use shadow_domain::{
     agent::FailureKind,
     artifact::Stamp,
     dossier::{Dossier, Intent, Scope, SubjectKind, Task},
-    github::{Connector, Pull},
+    github::{Check, Connector, Pull},
     metrics::{Metric, Metrics},
     plan::{Plan, Write},
     settings::Environment,
@@ -37,11 +38,15 @@ pub struct Act {
     pub environment: Environment,
 }
 
+const ENDED_EARLY: &str = "the run ended early";
+
 /// How far an execution got, for `abandon`, which is given no dossier.
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
 struct Progress {
-    /// The head on which it opened a check.
-    checking: Option<String>,
+    /// How to conclude the check that it opened, should it end early.
+    check: Option<Check>,
+    /// What ended it. The event that follows a failed execution says only that it failed.
+    error: Option<String>,
     reported: bool,
 }
 
@@ -84,10 +89,10 @@ impl Act {
         }
         if checks {
             let (key, keep) = (Progress::key(&dossier.run.execution), dossier.settings.operator.retention());
-            let head = Some(dossier.run.head.clone());
+            let check = Some(poster.voice.check_given_up(ENDED_EARLY));
             self.store
                 .update(&key, Some(keep), |progress: &mut Progress| {
-                    *progress = Progress { checking: head.clone(), reported: false }
+                    *progress = Progress { check: check.clone(), ..Progress::default() }
                 })
                 .await?;
             poster.open_check().await?;
@@ -106,6 +111,9 @@ impl Act {
             obstacle: plan.obstacle,
             counts: books::counts(&plan, kind, posts),
         };
+        if posts && !dossier.settings.operator.disabled && self.environment.serves(repo) {
+            self.conclude_leftovers(dossier).await?;
+        }
         let mut result = Ok(Next::Done);
         if posts && (!plan.writes.is_empty() || plan.state.is_some()) {
             let poster = Poster::connect(self, &dossier.run, dossier.voice()).await?;

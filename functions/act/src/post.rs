@@ -52,10 +52,14 @@ impl<'a> Poster<'a> {
                 Write::Review { body, comments, mentions } => {
                     moved_to_summary = self.review(&body, comments, mentions, &mut state).await?
                 }
-                Write::Summary { create, .. } if moved_to_summary => {
-                    self.summary(&self.voice.summary(&state), create).await?
+                Write::Summary { body, create } => {
+                    let repeats = !state.summary_mentions.is_empty() && self.has_mentioned().await?;
+                    if repeats {
+                        state.summary_mentions.clear();
+                    }
+                    let body = if moved_to_summary || repeats { self.voice.summary(&state) } else { body };
+                    self.summary(&body, create).await?
                 }
-                Write::Summary { body, create } => self.summary(&body, create).await?,
                 Write::Comment { thread, body } => self.comment(thread, &body).await?,
                 Write::Minimize { node_id } => drop(optional(self.github.minimize(&node_id).await)?),
                 Write::Labels(labels) => drop(optional(self.github.add_labels(self.number, &labels).await)?),

@@ -10,7 +10,7 @@ impl Poster<'_> {
         &self,
         body: &str,
         mut comments: Vec<FindingComment>,
-        mentions: Vec<String>,
+        mut mentions: Vec<String>,
         state: &mut ItemState,
     ) -> Result<bool> {
         let (head, planned) = (&self.run.head, comments.len());
@@ -19,8 +19,15 @@ impl Poster<'_> {
         if comments.is_empty() {
             return Ok(false);
         }
-        let body =
-            if comments.len() == planned { body.into() } else { self.voice.review_body(comments.len(), &mentions) };
+        let repeats = !mentions.is_empty() && self.has_mentioned().await?;
+        if repeats {
+            mentions.clear();
+        }
+        let body = if comments.len() == planned && !repeats {
+            body.into()
+        } else {
+            self.voice.review_body(comments.len(), &mentions)
+        };
         let lines: Vec<_> = comments.iter().map(|comment| comment.comment.clone()).collect();
         if self.github.review(self.number, head, &body, &lines).await.tolerate(&[ErrorKind::Rejected])?.is_some() {
             return Ok(false);
@@ -35,6 +42,13 @@ impl Poster<'_> {
         }
         state.summary_mentions.extend(mentions);
         Ok(true)
+    }
+
+    /// Whether one of Shadow's reviews mentions people. The state does not say so if its run crashed after posting.
+    pub async fn has_mentioned(&self) -> Result<bool> {
+        let reviews = self.github.reviews(self.number).await?;
+        let mut own = reviews.iter().filter(|review| self.voice.marked(review, &self.actor) == Some("review"));
+        Ok(own.any(|review| review.body.lines().nth(1).is_some_and(|line| line.contains('@'))))
     }
 
     /// A run that posted and then crashed left no state, and its model may have chosen another line of the same code.

@@ -104,12 +104,7 @@ impl Dossier {
 
     /// Stands for the event behind this run, where acting on it twice would show.
     pub fn occasion(&self) -> Option<u64> {
-        match self.trigger {
-            Trigger::Comment { id } => Some(id * 2),
-            Trigger::ReviewComment { id } => Some(id * 2 + 1),
-            Trigger::IssueReopened => Some(0),
-            _ => None,
-        }
+        self.trigger.occasion()
     }
 }
 

@@ -90,6 +90,16 @@ impl Trigger {
         }
     }
 
+    /// A number for an event that is acted on only once.
+    pub fn occasion(&self) -> Option<u64> {
+        match self {
+            Self::Comment { id } => Some(id * 2),
+            Self::ReviewComment { id } => Some(id * 2 + 1),
+            Self::IssueReopened => Some(0),
+            _ => None,
+        }
+    }
+
     /// The head that the event was about. A run for an event whose head has moved on yields to the newer event.
     pub fn head(&self) -> Option<&str> {
         match self {

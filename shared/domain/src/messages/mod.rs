@@ -63,6 +63,11 @@ impl Voice<'_> {
         format!("`/{} {words}`", self.settings.bot.name)
     }
 
+    /// A whole comment, for the command in comment `id` of an issue.
+    pub fn command_failed(&self, id: u64) -> String {
+        self.comment(&format!("failed:{id}"), "The run failed, so the command could not be carried out. Send it again.")
+    }
+
     pub fn escalation(&self, escalation: &Escalation) -> String {
         let (code, why) = escalation.explain();
         let advice = match escalation {

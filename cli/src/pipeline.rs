@@ -1,16 +1,21 @@
 //! Drives the stages in one process, in the order and with the retries of the deployed state machine.
 
 use std::{
+    pin::pin,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use futures::{FutureExt, StreamExt, stream};
+use futures::{
+    FutureExt, StreamExt,
+    future::{self, BoxFuture, Either},
+    stream,
+};
 use serde_json::Value;
 use shadow_act::Act;
 use shadow_agents::Workbench;
 use shadow_domain::{
-    ErrorKind, Result,
+    Error, ErrorKind, Result,
     artifact::Stamp,
     clock::SystemClock,
     dossier::Dossier,
@@ -48,6 +53,8 @@ pub struct Pipeline {
     pub observer: Box<dyn Fn(Step) + Send + Sync>,
     /// Told of each step as it ends, with when it started.
     pub end_observer: Box<dyn Fn(Step, Instant) + Send + Sync>,
+    /// Ends an attempt at a step from outside, as Lambda can. By default, never.
+    pub interruption: Box<dyn Fn() -> BoxFuture<'static, Error> + Send + Sync>,
 }
 
 /// The stages that reach GitHub.
@@ -79,6 +86,7 @@ impl Pipeline {
             reporter,
             observer: Box::new(|_| {}),
             end_observer: Box::new(|_, _| {}),
+            interruption: Box::new(|| future::pending().boxed()),
         }
     }
 
@@ -143,8 +151,7 @@ impl Pipeline {
 
     async fn shards(&self, prepared: &Prepared) -> Vec<ShardResult> {
         let shards = prepared.shards.clone().into_iter().map(|shard| {
-            let failed =
-                move |error: shadow_domain::Error| ShardResult::Failed { shard, error: error.kind.name().into() };
+            let failed = move |error: Error| ShardResult::Failed { shard, error: error.kind.name().into() };
             self.shard(&prepared.dossier, shard).map(move |result| result.unwrap_or_else(failed)).boxed()
         });
         stream::iter(shards.collect::<Vec<_>>()).buffer_unordered(prepared.concurrency as usize).boxed().collect().await
@@ -163,7 +170,11 @@ impl Pipeline {
         (self.observer)(step);
         let started = Instant::now();
         for attempt in 1.. {
-            match stage().await {
+            let result = match future::select((self.interruption)(), pin!(stage())).await {
+                Either::Left((error, _)) => Err(error),
+                Either::Right((result, _)) => result,
+            };
+            match result {
                 Err(error) if error.kind == ErrorKind::Transient && attempt < ATTEMPTS => {}
                 Err(error) if error.kind == ErrorKind::Busy && attempt < ATTEMPTS_WHILE_BUSY => {}
                 result => {

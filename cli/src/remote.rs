@@ -28,7 +28,11 @@ impl FromStr for ItemUrl {
             [scheme @ ("https:" | "http:"), "", host, owner, name, "pull" | "issues", number, ..] => Ok(Self {
                 origin: format!("{scheme}//{}", host.trim_start_matches("www.")),
                 repo: format!("{owner}/{name}").parse()?,
-                number: number.parse().map_err(|_| format!("{number:?} is not a number"))?,
+                number: number
+                    .parse()
+                    .ok()
+                    .filter(|number| *number > 0)
+                    .ok_or_else(|| format!("{number:?} is not a number from 1 up"))?,
             }),
             _ => Err("expected a URL such as https://github.com/owner/name/pull/12".into()),
         }

@@ -71,11 +71,11 @@ fn find(text: &str, quote: &str, cited: u32) -> Option<(u32, String)> {
     let index_at = |offset: usize| ends.partition_point(|end| *end <= offset);
     let matches: Vec<usize> = haystack.match_indices(&needle).map(|(offset, _)| offset).collect();
     let distance = |offset: &usize| (index_at(*offset) as u32 + 1).abs_diff(cited);
-    let nearest = matches
-        .iter()
-        .copied()
-        .min_by_key(distance)
-        .filter(|offset| matches.len() == 1 || distance(offset) <= NEARBY_LINES)?;
+    // Those matches do not overlap, so one that starts on the line before can hide the cited one.
+    let start = (cited as usize).checked_sub(2).and_then(|before| ends.get(before).copied()).unwrap_or(0);
+    let exact = haystack[start..].find(&needle).map(|offset| start + offset).filter(|offset| distance(offset) == 0);
+    let nearest = exact.or(matches.iter().copied().min_by_key(distance));
+    let nearest = nearest.filter(|offset| matches.len() == 1 || distance(offset) <= NEARBY_LINES)?;
     let (first, last) = (index_at(nearest), index_at(nearest + needle.len() - 1));
     let shown = dedent(&lines[first..=last.min(first + MAX_SHOWN_LINES - 1)]);
     // On a very long line, the quote may lie past what is shown.
@@ -93,4 +93,33 @@ fn dedent(lines: &[&str]) -> String {
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let least = lines.iter().filter(|line| !line.trim().is_empty()).map(|line| indent(line)).min().unwrap_or(0);
     lines.iter().map(|line| &line[least.min(indent(line))..]).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
+
+    use super::*;
+
+    const TEXT: &str = "[ab1é(| \t\r\n\n\u{a0}\u{2028}…]{0,80}";
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn only_what_stands_in_the_file_is_found(text in TEXT, quote in "[ab1é( \n…]{0,5}", cited: u32) {
+            if let Some((line, _)) = find(&text, &without_gutter(&quote), cited) {
+                let from_there: String = text.lines().skip(line as usize - 1).collect();
+                prop_assert!(squeeze(&from_there).contains(squeeze(&without_gutter(&quote)).trim_end_matches('…')));
+            }
+        }
+
+        #[test]
+        fn a_true_quote_keeps_its_line(text in "([ \t]?[ab]{3,5}\r?\n){1,30}", line: Index) {
+            let lines: Vec<&str> = text.lines().collect();
+            let index = line.index(lines.len());
+            let cited = index as u32 + 1;
+            prop_assert_eq!(find(&text, lines[index], cited), Some((cited, lines[index].trim().into())));
+        }
+    }
 }

@@ -31,7 +31,11 @@ fn read<'a, P: Deserialize<'a>>(
     ask: fn(&Envelope, P) -> Option<Ask>,
 ) -> serde_json::Result<Option<Event>> {
     let envelope: Envelope = serde_json::from_slice(json)?;
-    Ok(ask(&envelope, serde_json::from_slice(json)?).map(|(item, trigger, text)| {
+    let asked = ask(&envelope, serde_json::from_slice(json)?);
+    if asked.as_ref().is_some_and(|(item, ..)| [Item::Number(0), Item::Branch(String::new())].contains(item)) {
+        return Err(serde::de::Error::custom("it names no item"));
+    }
+    Ok(asked.map(|(item, trigger, text)| {
         let mut request = Request::new(envelope.repository.full_name, item, trigger);
         request.sender = envelope.sender.map(|sender| sender.login);
         Event { request, text }

@@ -21,7 +21,8 @@ impl Attribute {
             for line in trusted.text(Side::New, path).unwrap_or_default().lines().filter(|line| !line.starts_with('#'))
             {
                 let mut words = line.split_whitespace();
-                let (Some(pattern), Some(word)) = (words.next(), words.find(|word| word.contains(name))) else {
+                let names_it = |word: &&str| word.trim_start_matches(['-', '!']).split('=').next() == Some(name);
+                let (Some(pattern), Some(word)) = (words.next(), words.rfind(names_it)) else {
                     continue;
                 };
                 let set = !word.starts_with(['-', '!']) && !word.ends_with("=false");
@@ -36,5 +37,34 @@ impl Attribute {
         let covers =
             |folder: &str, pattern: &PathPatterns| path.strip_prefix(folder).is_some_and(|rest| pattern.matches(rest));
         self.0.iter().rev().find(|(folder, pattern, _)| covers(folder, pattern)).map(|(.., set)| *set)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    const NAME: &str = "linguist-generated";
+
+    fn of(files: &[(&str, &str)], path: &str) -> Option<bool> {
+        Attribute::read(&Snapshot::of_files(files, &[]), NAME).of(path)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_last_word_counts_and_only_in_its_own_folder(
+            noise in r#"([*/\[\]{}!#"\\ \t\r\n=é.-]|a\.py|linguist-generated|false){0,24}"#,
+            earlier in "(-?linguist-generated |text |no-linguist-generated-x ){0,2}",
+            set: bool,
+        ) {
+            let text = format!("{noise}\n*.py {earlier}{}{NAME}\n  # a.py -{NAME}\n", if set { "" } else { "-" });
+            let files = [("sub/.gitattributes", text.as_str())];
+            prop_assert_eq!((of(&files, "sub/a.py"), of(&files, "a.py")), (Some(set), None));
+            prop_assert_eq!(of(&[(".gitattributes", &format!("* {NAME}-x x-{NAME}"))], "a.py"), None);
+        }
     }
 }

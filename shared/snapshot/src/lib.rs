@@ -112,7 +112,9 @@ impl Snapshot {
     /// The bytes as git has them, secrets included. Never for a model or an output.
     pub fn raw(&self, file: &File) -> Option<Vec<u8>> {
         let Content::Text { packed, size } = &file.content else { return None };
-        lz4_flex::block::decompress(self.bytes.get(packed.clone())?, *size).ok()
+        // LZ4 packs no tighter than this, so a damaged index cannot ask for all the memory there is.
+        let packed = self.bytes.get(packed.clone()).filter(|packed| *size / 256 <= packed.len())?;
+        lz4_flex::block::decompress(packed, *size).ok()
     }
 
     /// The text as a model may see it. `str::lines` counts its lines as git does.

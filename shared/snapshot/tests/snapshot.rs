@@ -81,3 +81,12 @@ fn an_archive_gives_blobs_only_by_their_true_sha_and_a_cut_one_is_an_error() {
     assert_eq!(tree.map(|entry| builder.has(&entry.sha)), [true, false]);
     assert!(Snapshot::of_archive(&archive[..archive.len() / 2]).is_err());
 }
+
+#[test]
+fn a_damaged_size_is_not_allocated() {
+    let snapshot = Snapshot::of_files(&[("a.txt", "text\n")], &[]);
+    let mut file = snapshot.files(Side::New)[0].clone();
+    let Content::Text { size, .. } = &mut file.content else { panic!("{file:?}") };
+    *size = usize::MAX / 2;
+    assert_eq!(snapshot.raw(&file), None);
+}

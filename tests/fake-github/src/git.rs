@@ -2,12 +2,12 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fs,
     io::Write,
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
-    sync::Arc,
+    sync::{Arc, LazyLock},
 };
 
 use tempfile::TempDir;
@@ -16,11 +16,19 @@ use crate::diff::{self, FileDiff};
 
 type Diffs = HashMap<(String, String), Arc<[FileDiff]>>;
 
+/// By its full path, which lets the standard library start it without copying the test's whole process.
+static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&folders).map(|folder| folder.join("git")).find(|git| git.is_file()).unwrap_or("git".into())
+});
+
 pub struct Git {
     dir: TempDir,
     /// Each commit gets a later time, so an amend has a new SHA and every run has the same ones.
     time: Cell<u64>,
     diffs: RefCell<Diffs>,
+    /// SHAs that are known to be commits.
+    commits: RefCell<HashSet<String>>,
 }
 
 pub struct Edit {
@@ -41,7 +49,7 @@ pub struct Entry {
 impl Git {
     pub fn empty() -> Self {
         let dir = tempfile::tempdir().expect("a temporary folder");
-        let git = Self { dir, time: Cell::new(1_790_000_000), diffs: RefCell::default() };
+        let git = Self { dir, time: Cell::new(1_790_000_000), diffs: RefCell::default(), commits: RefCell::default() };
         git.text(&["init", "--quiet", "--bare", "--template=", "--initial-branch=main"]);
         git
     }
@@ -62,7 +70,7 @@ impl Git {
     }
 
     fn run(&self, dir: &Path, args: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
-        let mut command = Command::new("git");
+        let mut command = Command::new(&*PROGRAM);
         command.current_dir(dir).env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
         command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_LITERAL_PATHSPECS", "1");
         for role in ["AUTHOR", "COMMITTER"] {
@@ -95,7 +103,15 @@ impl Git {
     }
 
     pub fn resolve(&self, reference: &str) -> Option<String> {
-        self.try_text(&["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")])
+        // Most of a test's time would go to starting git for this.
+        let branch = self.path().join("refs/heads").join(reference.trim_start_matches("refs/heads/"));
+        let guess = fs::read(branch).map_or(reference.into(), |tip| trimmed(&tip));
+        if self.commits.borrow().contains(&guess) {
+            return Some(guess);
+        }
+        let sha = self.try_text(&["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")])?;
+        self.commits.borrow_mut().insert(sha.clone());
+        Some(sha)
     }
 
     pub fn sha(&self, reference: &str) -> String {

@@ -11,7 +11,7 @@ mod response;
 mod rules;
 
 use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
@@ -151,6 +151,10 @@ async fn answer(
             // Only now, so that concurrent requests do not hit each other's entries.
             inner.cache.write(&prompt);
             inner.billed.push(tokens);
+            if reply.lost {
+                // Unwinding ends the connection's task, which closes the socket.
+                resume_unwind(Box::new(()));
+            }
             response::success(&prompt, &answer, tokens, inner.billed.len())
         }
     })

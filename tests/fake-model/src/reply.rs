@@ -10,6 +10,7 @@ pub struct Reply {
     pub(crate) delay: Duration,
     pub(crate) usage: Option<Tokens>,
     pub(crate) retry_after: Option<u64>,
+    pub(crate) lost: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -113,8 +114,13 @@ impl Reply {
         Self { retry_after: Some(seconds), ..self }
     }
 
+    /// The answer is billed, and the connection closes before it is sent.
+    pub fn lost(self) -> Self {
+        Self { lost: true, ..self }
+    }
+
     fn new(outcome: Outcome) -> Self {
-        Self { outcome, delay: Duration::ZERO, usage: None, retry_after: None }
+        Self { outcome, delay: Duration::ZERO, usage: None, retry_after: None, lost: false }
     }
 
     fn edit(mut self, edit: impl FnOnce(&mut Answer)) -> Self {

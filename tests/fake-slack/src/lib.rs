@@ -26,6 +26,13 @@ pub struct FakeSlack {
     server: JoinHandle<()>,
 }
 
+pub enum Trouble {
+    Status(u16),
+    /// With the seconds to wait.
+    Throttle(u64),
+    ShownButTimedOut,
+}
+
 #[derive(Clone, Default)]
 struct Shared(Arc<Mutex<Inner>>);
 
@@ -33,7 +40,8 @@ struct Shared(Arc<Mutex<Inner>>);
 struct Inner {
     attempts: usize,
     messages: Vec<String>,
-    faults: VecDeque<Response>,
+    faults: VecDeque<Trouble>,
+    interceptor: Option<Box<dyn Fn() -> Option<Trouble> + Send>>,
     violations: Vec<String>,
 }
 
@@ -62,13 +70,17 @@ impl FakeSlack {
 
     /// Queues a 429 for one request.
     pub fn throttle(&self, seconds: u64) {
-        let response = (StatusCode::TOO_MANY_REQUESTS, [(RETRY_AFTER, seconds.to_string())], "rate_limited");
-        self.shared.lock().faults.push_back(response.into_response());
+        self.shared.lock().faults.push_back(Trouble::Throttle(seconds));
     }
 
     /// Queues an error for one request.
     pub fn fail(&self, status: u16) {
-        self.shared.lock().faults.push_back(StatusCode::from_u16(status).expect("a status").into_response());
+        self.shared.lock().faults.push_back(Trouble::Status(status));
+    }
+
+    /// Asks `decide` about every request for which nothing is queued.
+    pub fn intercept(&self, decide: impl Fn() -> Option<Trouble> + Send + 'static) {
+        self.shared.lock().interceptor = Some(Box::new(decide));
     }
 }
 
@@ -89,13 +101,19 @@ impl Shared {
 async fn receive(State(shared): State<Shared>, body: Result<Json<Value>, JsonRejection>) -> Response {
     let mut inner = shared.lock();
     inner.attempts += 1;
-    if let Some(fault) = inner.faults.pop_front() {
-        return fault;
-    }
+    let status = match inner.faults.pop_front().or_else(|| inner.interceptor.as_ref()?()) {
+        Some(Trouble::Status(status)) => return StatusCode::from_u16(status).expect("a status").into_response(),
+        Some(Trouble::Throttle(seconds)) => {
+            return (StatusCode::TOO_MANY_REQUESTS, [(RETRY_AFTER, seconds.to_string())], "rate_limited")
+                .into_response();
+        }
+        Some(Trouble::ShownButTimedOut) => StatusCode::GATEWAY_TIMEOUT,
+        None => StatusCode::OK,
+    };
     match body.map_err(|error| error.to_string()).and_then(|Json(message)| shown(&message)) {
         Ok(text) => {
             inner.messages.push(text);
-            "ok".into_response()
+            (status, "ok").into_response()
         }
         Err(violation) => {
             inner.violations.push(violation);

@@ -19,13 +19,6 @@ impl World {
         self.store.read(&Ledger::key(self.store.clock.now())).await.unwrap().0
     }
 
-    /// By the fake's own books, at the default model's prices.
-    fn billed_usd(&self) -> f64 {
-        let cost =
-            |tokens: &Tokens| tokens.cache_write as f64 * 5.5 + tokens.output as f64 * 22.0 + tokens.input as f64 * 4.4;
-        self.model.billed().iter().map(cost).sum::<f64>() / 1e6
-    }
-
     /// Reviews pull requests one after another until a cap stops one, and returns how many were reviewed.
     async fn reviews_until_capped(&self, author: impl Fn(usize) -> String) -> usize {
         for done in 0..20 {

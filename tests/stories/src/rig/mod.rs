@@ -28,7 +28,7 @@ pub use services::*;
 pub const REPO: &str = "acme/widgets";
 /// Has write permission. Everybody else is an outsider.
 pub const MAINTAINER: &str = "maintainer";
-const WEBHOOK_SECRET: &str = "signing-key";
+pub const WEBHOOK_SECRET: &str = "signing-key";
 
 pub struct World {
     pub github: FakeGitHub,
@@ -45,7 +45,7 @@ pub struct World {
     pub environment: Environment,
     pub executions: Arc<FakeExecutions>,
     connector: Arc<GitHub>,
-    provider: Arc<Bedrock>,
+    pub provider: Arc<Bedrock>,
     manual_runs: AtomicUsize,
 }
 
@@ -135,16 +135,19 @@ impl World {
         }
     }
 
-    /// Sends a signed webhook through ingress. Returns the name and input of the execution that it starts, if any.
-    pub async fn receive(&self, delivery: &Delivery) -> Option<(String, Value)> {
-        let ingress = Ingress {
+    pub fn ingress(&self) -> Ingress {
+        Ingress {
             secrets: self.secrets.clone(),
             blobs: self.store.blobs.clone(),
             executions: self.executions.clone(),
             secret_name: "webhook".into(),
             allowed: self.environment.allowed_repos(),
-        };
-        let response = ingress.receive(&delivery.headers(WEBHOOK_SECRET), delivery.body.as_ref()).await;
+        }
+    }
+
+    /// Sends a signed webhook through ingress. Returns the name and input of the execution that it starts, if any.
+    pub async fn receive(&self, delivery: &Delivery) -> Option<(String, Value)> {
+        let response = self.ingress().receive(&delivery.headers(WEBHOOK_SECRET), delivery.body.as_ref()).await;
         assert!(matches!(response.status, 200 | 202), "{response:?}");
         self.executions.take(&response.body)
     }

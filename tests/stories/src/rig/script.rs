@@ -1,7 +1,7 @@
 //! A small bug, and what a model says about it.
 
 use serde_json::{Value, json};
-use shadow_fake_model::{Asked, Reply};
+use shadow_fake_model::{Asked, Reply, Tokens};
 
 use super::World;
 
@@ -86,6 +86,13 @@ impl World {
             }
             _ => investigator(asked),
         });
+    }
+
+    /// By the fake's own books, at the default model's prices.
+    pub fn billed_usd(&self) -> f64 {
+        let cost =
+            |tokens: &Tokens| tokens.cache_write as f64 * 5.5 + tokens.output as f64 * 22.0 + tokens.input as f64 * 4.4;
+        self.model.billed().iter().map(cost).sum::<f64>() / 1e6
     }
 
     /// The requests so far of the agents that finish with `tool`.

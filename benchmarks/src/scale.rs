@@ -1,19 +1,12 @@
-//! Time and peak memory of a whole `shadow review`, with a model that answers at once. Needs GNU time.
+//! Time, peak memory and text sent of a whole `shadow review`, with a model that answers at once.
 
-use std::{
-    fmt::Write as _,
-    io::{BufWriter, Write},
-    path::{Path, PathBuf},
-    process::{Command, Stdio},
-};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
-use serde_json::{Value, json};
-use shadow_fake_model::{FakeModel, Reply};
+use anyhow::ensure;
+use serde_json::Value;
+use shadow_fake_model::FakeModel;
 
-const CHANGED_FILES: usize = 20;
-const FILES_IN_A_FOLDER: usize = 40;
-const FUNCTIONS_IN_A_FILE: usize = 16;
+use crate::{finding, generated, timing};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,9 +21,9 @@ pub struct Arguments {
     repo: Vec<PathBuf>,
     #[arg(long, default_value = "HEAD")]
     commit: String,
-    /// The best of this many runs counts.
-    #[arg(long, default_value_t = 5)]
-    runs: usize,
+    /// The median of this many runs counts.
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
@@ -38,156 +31,29 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let mut repositories = arguments.repo.clone();
     for megabytes in arguments.megabytes.iter().filter(|_| arguments.repo.is_empty()) {
         let folder = scratch.path().join(format!("{megabytes}MB"));
-        generate(&folder, megabytes * 1_000_000)?;
+        generated::repository(&folder, megabytes * 1_000_000)?;
         repositories.push(folder);
     }
-    println!("wall s  CPU s  peak MB  model calls  repository");
+    println!("wall s  CPU s  peak MB  model calls  characters sent  repository");
     for repository in &repositories {
         let model = FakeModel::start().await;
-        model.script(|_| Reply::tool("submit_findings", json!({"findings": []})));
-        let mut best = [f64::INFINITY; 3];
-        for _ in 0..arguments.runs {
-            let measured = review(&arguments, repository, model.url()).await?;
-            best = std::array::from_fn(|index| best[index].min(measured[index]));
-        }
-        let ([wall, cpu, peak], calls) = (best, model.calls() / arguments.runs.max(1));
-        println!("{wall:6.2} {cpu:6.2} {peak:8.0} {calls:12}  {}", repository.display());
+        finding::script(&model, repository, &arguments.commit).await?;
+        let [wall, cpu, peak] = timing::median(arguments.runs, || review(&arguments, repository, model.url()))?;
+        let sent: usize =
+            model.requests().iter().map(|asked| String::from_utf8_lossy(&asked.raw).chars().count()).sum();
+        let [calls, sent] = [model.calls(), sent].map(|total| total / arguments.runs as usize);
+        println!("{wall:6.3} {cpu:6.3} {peak:8.1} {calls:12} {sent:16}  {}", repository.display());
     }
     Ok(())
 }
 
-/// Wall seconds, CPU seconds with git's, and the peak megabytes of the largest process.
-async fn review(arguments: &Arguments, repository: &Path, model: &str) -> anyhow::Result<[f64; 3]> {
-    let mut time = tokio::process::Command::new("time");
-    time.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-    time.envs([("SHADOW_BASE_URL", format!("{model}/v1")), ("AWS_EC2_METADATA_DISABLED", "true".into())]);
-    time.args(["--format", TIME_FORMAT]).arg(&arguments.shadow).arg("review").arg("--repo").arg(repository);
-    time.args(["--base", &format!("{}^", arguments.commit), "--head", &arguments.commit]);
-    let output =
-        time.args(["--model", "openai:fake", "--format", "json"]).output().await.context("running GNU time")?;
-    let errors = String::from_utf8_lossy(&output.stderr);
-    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    ensure!(report["status"] == "complete", "the review did not complete: {report}\n{errors}");
-    figures(&errors)
-}
-
-pub const TIME_FORMAT: &str = "\n%e %U %S %M";
-
-/// Reads what GNU time printed last.
-pub fn figures(errors: &str) -> anyhow::Result<[f64; 3]> {
-    let figures: Vec<f64> = errors.lines().last().unwrap_or_default().split(' ').flat_map(str::parse).collect();
-    let [wall, user, system, kibibytes] = figures[..] else { anyhow::bail!("no figures from time: {errors}") };
-    Ok([wall, user + system, kibibytes * 1024.0 / 1e6])
-}
-
-/// A packed repository of Python, TypeScript and Go files that import and call each other. Its last commit edits a
-/// function in each of twenty files, and gives a quarter of those a new parameter.
-fn generate(folder: &Path, bytes: usize) -> anyhow::Result<()> {
-    ensure!(Command::new("git").args(["init", "--quiet", "--bare", "-b", "main"]).arg(folder).status()?.success());
-    let mut git =
-        Command::new("git").arg("-C").arg(folder).args(["fast-import", "--quiet"]).stdin(Stdio::piped()).spawn()?;
-    let mut stream = BufWriter::new(git.stdin.take().context("no input to git")?);
-    let commit = "commit refs/heads/main\ncommitter Bench <bench@example.com> 0 +0000\ndata 0\n";
-    let entry = |index: usize, is_edited: bool| {
-        let text = file(index, is_edited);
-        format!("M 100644 inline {}\ndata {}\n{text}\n", path(index), text.len())
-    };
-    let (mut files, mut written) = (0, 0);
-    stream.write_all(commit.as_bytes())?;
-    while written < bytes || files < CHANGED_FILES {
-        let entry = entry(files, false);
-        stream.write_all(entry.as_bytes())?;
-        (files, written) = (files + 1, written + entry.len());
-    }
-    stream.write_all(commit.as_bytes())?;
-    for index in (0..CHANGED_FILES).map(|nth| nth * files / CHANGED_FILES) {
-        stream.write_all(entry(index, true).as_bytes())?;
-    }
-    drop(stream.into_inner()?);
-    ensure!(git.wait()?.success(), "git fast-import failed");
-    Ok(())
-}
-
-/// The same for the same seeds.
-fn random(seeds: [usize; 3]) -> usize {
-    seeds.iter().fold(0x9E37_79B9_7F4A_7C15_u64, |state, seed| {
-        let mixed = (state ^ *seed as u64).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        mixed ^ (mixed >> 29)
-    }) as usize
-}
-
-fn word(seeds: [usize; 3]) -> &'static str {
-    const WORDS: [&str; 48] = [
-        "account", "batch", "buffer", "cache", "channel", "client", "config", "cursor", "event", "field", "filter",
-        "frame", "group", "header", "index", "item", "job", "key", "label", "limit", "load", "lock", "merge",
-        "message", "node", "offset", "order", "page", "parse", "path", "policy", "query", "queue", "record", "region",
-        "render", "request", "result", "route", "schema", "session", "state", "stream", "table", "task", "token",
-        "user", "value",
-    ];
-    WORDS[random(seeds) % WORDS.len()]
-}
-
-fn path(index: usize) -> String {
-    let folder = index / FILES_IN_A_FOLDER;
-    format!("services/area{}/part{folder}/{}.{}", folder / 30, module(index), ["py", "ts", "go"][folder % 3])
-}
-
-fn module(index: usize) -> String {
-    format!("{}_{index}", word([index, 0, 0]))
-}
-
-/// As in real code, a few names recur all over the repository and most are rare.
-fn function_name(index: usize, nth: usize) -> String {
-    let words = if nth.is_multiple_of(4) { 2 } else { 3 };
-    let name: Vec<&str> = (0..words).map(|part| word([index, nth + 1, part + 100])).collect();
-    name.join("_")
-}
-
-fn file(index: usize, is_edited: bool) -> String {
-    let language = index / FILES_IN_A_FOLDER % 3;
-    let neighbour =
-        |nth: usize| index - index % FILES_IN_A_FOLDER + random([index, nth, 1]) % (index % FILES_IN_A_FOLDER + 1);
-    let mut text = if language == 2 { String::from("package part\n\n") } else { String::new() };
-    for nth in (0..FUNCTIONS_IN_A_FILE).filter(|nth| neighbour(*nth) != index) {
-        let (name, module) = (function_name(neighbour(nth), nth), module(neighbour(nth)));
-        text += &[
-            format!("from .{module} import {name}\n"),
-            format!("import {{ {name} }} from './{module}';\n"),
-            String::new(),
-        ][language];
-    }
-    for nth in 0..FUNCTIONS_IN_A_FILE {
-        let (name, callee) =
-            (function_name(index, nth), function_name(neighbour(nth + 1), (nth + 1) % FUNCTIONS_IN_A_FILE));
-        let is_target = is_edited && nth == index % FUNCTIONS_IN_A_FILE;
-        let extra = if is_target && random([index, 0, 2]).is_multiple_of(4) { ", strict" } else { "" };
-        let _ = match language {
-            0 => writeln!(text, "\ndef {name}(context, input{extra}):"),
-            1 => writeln!(text, "\nexport function {name}(context, input{extra}) {{"),
-            _ => writeln!(text, "\nfunc {name}(context, input{extra} *Context) int {{"),
-        };
-        for step in 0..2 + random([index, nth, 3]) % 6 {
-            let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|part| word([index, nth, 10 * step + part + 1000]));
-            let limit = random([index, nth, step + 4]) % 5000 + usize::from(is_target);
-            let (variable, call) = (format!("{a}_{b}{step}"), format!("{callee}(context.{c}_{d}, input.{e})"));
-            let (remark, failure) =
-                (format!("Keeps the {c} {e} below the {a} {d}."), format!("\"{b} {e} is past the {c}\""));
-            let _ = match language {
-                0 => writeln!(
-                    text,
-                    "    # {remark}\n    {variable} = {call}\n    if {variable} > {limit}:\n        raise ValueError({failure})"
-                ),
-                1 => writeln!(
-                    text,
-                    "  // {remark}\n  const {variable} = {call};\n  if ({variable} > {limit}) {{\n    throw new Error({failure});\n  }}"
-                ),
-                _ => writeln!(
-                    text,
-                    "\t// {remark}\n\t{variable} := {call}\n\tif {variable} > {limit} {{\n\t\tpanic({failure})\n\t}}"
-                ),
-            };
-        }
-        text += ["    return 0\n", "  return 0;\n}\n", "\treturn 0\n}\n"][language];
-    }
-    text
+fn review(arguments: &Arguments, repository: &Path, model: &str) -> anyhow::Result<timing::Figures> {
+    let mut shadow = timing::command(&arguments.shadow);
+    shadow.env("SHADOW_BASE_URL", format!("{model}/v1")).arg("review").arg("--repo").arg(repository);
+    shadow.args(["--base", &format!("{}^", arguments.commit), "--head", &arguments.commit]);
+    let (figures, printed) = timing::run(shadow.args(["--model", "openai:fake", "--format", "json"]))?;
+    let report: Value = serde_json::from_str(&printed)?;
+    let is_upheld = report["findings"].as_array().into_iter().flatten().any(|found| found["title"] == finding::TITLE);
+    ensure!(report["status"] == "complete" && is_upheld, "the review lacks the finding: {report}");
+    Ok(figures)
 }

@@ -3,11 +3,12 @@
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
-    process::Command,
 };
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use serde_json::Value;
+
+use crate::timing;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -50,13 +51,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Wall seconds, CPU seconds and peak megabytes, with what the program printed.
 fn timed(program: &Path, words: &[&str], folder: &Path) -> anyhow::Result<([f64; 3], String)> {
-    let mut time = Command::new("time");
-    time.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).env("AWS_EC2_METADATA_DISABLED", "true");
-    time.args(["--format", crate::scale::TIME_FORMAT]).arg(program).args(words).arg(folder);
-    let output = time.output().context("running GNU time")?;
-    let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{} failed: {errors}", program.display());
-    Ok((crate::scale::figures(&errors)?, String::from_utf8(output.stdout)?))
+    let mut command = timing::command(program);
+    command.args(words).arg(folder);
+    timing::run(&mut command)
 }

@@ -66,6 +66,11 @@ impl Emulator {
         emulator
     }
 
+    /// The parent of every function's process.
+    pub fn process(&self) -> u32 {
+        self.server.id()
+    }
+
     /// Removed with the emulator.
     pub fn folder(&self) -> &Path {
         self.folder.path()

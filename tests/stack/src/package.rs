@@ -48,9 +48,9 @@ pub async fn release(folder: &Path) -> PathBuf {
     kept_to_the_fake(folder.join(concat!("shadow-stack-", env!("CARGO_PKG_VERSION"), "/template.yaml")))
 }
 
-/// Where `cargo build --workspace` puts them.
+/// Where `cargo build --workspace` puts them: beside a benchmark, and a folder above a test.
 pub fn binaries() -> PathBuf {
-    env::current_exe().unwrap().ancestors().nth(2).unwrap().into()
+    env::current_exe().unwrap().ancestors().skip(1).find(|folder| !folder.ends_with("deps")).unwrap().into()
 }
 
 /// A function that missed GitHub's address would call the real one. So the template and the binaries must agree

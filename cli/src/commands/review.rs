@@ -90,6 +90,8 @@ impl Review {
             return Err(ErrorKind::Input.because(why));
         }
         output::print(&output::render(self.format, &pipeline, &finished, &environment).await?);
+        // The process is about to end, which frees the syntax trees far sooner than dropping them would.
+        std::mem::forget(pipeline);
         let report = &finished.plan.report;
         if matches!(self.format, Format::Markdown | Format::Sarif) {
             report

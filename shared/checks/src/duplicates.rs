@@ -8,6 +8,7 @@ use tree_sitter::Node;
 
 use crate::{
     alarm::{Alarm, Outcome, Subject},
+    modules::only_gained_statements,
     nodes::{children, field, field_text, has_token, line, listed, mentions, text},
     paths,
     program::family,
@@ -29,13 +30,22 @@ pub fn check(subject: &Subject) -> Vec<Outcome> {
     if !is_dynamic || file.status == Status::Deleted || file.edits.is_empty() || paths::is_fixture(&file.path) {
         return Vec::new();
     }
-    let read = |side| subject.codebase.version(file, side).and_then(|source| replacements(&source));
-    let mut found = read(Side::New).unwrap_or_default();
+    let read = |side, enters: &dyn Fn(Node) -> bool| {
+        subject.codebase.version(file, side).and_then(|source| replacements(&source, enters)).unwrap_or_default()
+    };
+    let is_edited = |node: Node| {
+        let next = file.edits.get(file.edits.partition_point(|edit| edit.new.end <= line(node)));
+        next.is_some_and(|edit| edit.new.start <= node.end_position().row as u32 + 1)
+    };
+    if only_gained_statements(subject.codebase, file) && read(Side::New, &is_edited).is_empty() {
+        return Vec::new();
+    }
+    let mut found = read(Side::New, &|_| true);
     if found.is_empty() {
         return Vec::new();
     }
     let mut before: HashMap<String, usize> = HashMap::new();
-    for replacement in read(Side::Old).unwrap_or_default() {
+    for replacement in read(Side::Old, &|_| true) {
         *before.entry(replacement.name).or_default() += 1;
     }
     let is_touched = |one: &Replacement| [one.earlier, one.later].iter().any(|line| file.touches(Side::New, *line));
@@ -55,7 +65,8 @@ pub fn check(subject: &Subject) -> Vec<Outcome> {
     alarms.into_values().map(Outcome::Alarm).collect()
 }
 
-fn replacements(source: &Source) -> Option<Vec<Replacement>> {
+/// Looks below only the nodes that `enters` accepts.
+fn replacements(source: &Source, enters: &dyn Fn(Node) -> bool) -> Option<Vec<Replacement>> {
     let (tree, family, code) = (source.tree()?, source.family()?, source.text.as_str());
     let (blocks, signs): (_, &[&str]) = match family {
         Family::Python => ("module block", &["def", "class"]),
@@ -69,7 +80,7 @@ fn replacements(source: &Source) -> Option<Vec<Replacement>> {
     let has_sign = |node: Node| {
         signs.get(signs.partition_point(|at| *at < node.start_byte())).is_some_and(|at| *at < node.end_byte())
     };
-    let nodes = descendants_through(tree.root_node(), has_sign).map(|(node, _)| node);
+    let nodes = descendants_through(tree.root_node(), |node| has_sign(node) && enters(node)).map(|(node, _)| node);
     let mut found = Vec::new();
     for block in
         nodes.filter(|node| node.is_named() && has_sign(*node) && listed(blocks, node.kind()) && !node.has_error())

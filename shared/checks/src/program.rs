@@ -136,8 +136,8 @@ impl<T> Cache<T> {
         if let Some(known) = lock().get(&key) {
             return known.clone();
         }
-        let source = codebase.source(side, path);
-        let value = source.and_then(|source| Some(Arc::new((self.read)(source.tree()?.root_node(), &source))));
+        let parsed = codebase.source_and_tree(side, path);
+        let value = parsed.map(|(source, tree)| Arc::new((self.read)(tree.root_node(), &source)));
         let mut cache = lock();
         if cache.len() >= MAX_CACHED_FILES {
             cache.clear();

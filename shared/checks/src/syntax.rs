@@ -126,5 +126,10 @@ pub fn suggestion_parses(codebase: &Codebase, finding: &Finding) -> bool {
             changed.extend([suggestion.strip_suffix('\n').unwrap_or(suggestion), "\n"]);
         }
     }
-    parses(&finding.path, &changed) != Some(false) || parses(&finding.path, &text) != Some(true)
+    let source = is_source(&finding.path).then(|| codebase.source(Side::New, &finding.path)).flatten();
+    let reading = match source.as_ref().and_then(|source| Some((source, source.language?))) {
+        Some((source, language)) => source.tree_of(&changed).map(|tree| grammar::read(language, &tree, &changed)),
+        None => read(&finding.path, &changed),
+    };
+    matches!(reading, None | Some(Reading::Parses)) || parses(&finding.path, &text) != Some(true)
 }

@@ -13,6 +13,7 @@ use shadow_domain::{
     settings,
 };
 use shadow_snapshot::{File, Snapshot};
+use tree_sitter::Tree;
 
 use crate::{
     Source,
@@ -21,7 +22,7 @@ use crate::{
     paths, syntax,
 };
 
-/// A tree takes some thirty times the memory of its text, so only the first files keep theirs.
+/// A tree takes some thirty times the memory of its text, so only the first changed files keep theirs.
 const TEXT_WITH_TREES: usize = 2 << 20;
 /// Past this, files are parsed each time that they are needed.
 const CACHED_TEXT: usize = 32 << 20;
@@ -38,6 +39,8 @@ pub struct Codebase {
     pub(crate) passed_on: Mutex<PassedOn>,
     sources: Mutex<HashMap<(Side, String), Slot>>,
     parsed_bytes: AtomicUsize,
+    /// Those of them in changed files.
+    changed_bytes: AtomicUsize,
     /// The folders of the changed files.
     changed_folders: HashSet<String>,
 }
@@ -54,6 +57,7 @@ impl Codebase {
             passed_on: Mutex::default(),
             sources: Mutex::default(),
             parsed_bytes: AtomicUsize::new(0),
+            changed_bytes: AtomicUsize::new(0),
         }
     }
 
@@ -84,6 +88,19 @@ impl Codebase {
 
     /// A text file with its symbols, parsed once.
     pub fn source(&self, side: Side, path: &str) -> Option<Arc<Source>> {
+        self.load(side, path, &mut None)
+    }
+
+    /// [`Self::source`] and its tree, from one parse where the source is new.
+    pub fn source_and_tree(&self, side: Side, path: &str) -> Option<(Arc<Source>, Tree)> {
+        let mut spare = None;
+        let source = self.load(side, path, &mut spare)?;
+        let tree = spare.or_else(|| source.tree())?;
+        Some((source, tree))
+    }
+
+    /// `spare` gets the tree of a file that was parsed just now and does not keep it.
+    fn load(&self, side: Side, path: &str, spare: &mut Option<Tree>) -> Option<Arc<Source>> {
         let side = self.stored_on(side, path)?;
         let key = (side, path.to_string());
         let slot = {
@@ -101,8 +118,11 @@ impl Codebase {
             let tree = modified.and_then(|file| syntax::parse_old(&*self.source(Side::New, path)?, &text, &file.edits));
             let mut source = Source::with_tree(path, text, tree);
             source.side = side;
-            if self.parsed_bytes.fetch_add(source.text.len(), Ordering::Relaxed) + source.text.len() > TEXT_WITH_TREES {
-                source.tree = None;
+            let size = source.text.len();
+            self.parsed_bytes.fetch_add(size, Ordering::Relaxed);
+            let is_changed = side == Side::Old || self.change.file(path).is_some();
+            if !is_changed || self.changed_bytes.fetch_add(size, Ordering::Relaxed) + size > TEXT_WITH_TREES {
+                *spare = source.tree.take();
             }
             Some(Arc::new(source))
         };

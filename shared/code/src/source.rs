@@ -8,6 +8,7 @@ use std::{
 
 use shadow_domain::{
     change::Side,
+    diff,
     text::{clip, one_line},
 };
 use tree_sitter::Tree;
@@ -145,6 +146,12 @@ impl Source {
     /// Parses again if the tree was dropped to save memory.
     pub fn tree(&self) -> Option<Tree> {
         self.tree.clone().or_else(|| parse(self.language?, &self.text))
+    }
+
+    /// The tree of a text that differs a little from this one.
+    pub fn tree_of(&self, other: &str) -> Option<Tree> {
+        let edits = diff::edits(other.as_bytes(), self.text.as_bytes());
+        syntax::parse_old(self, other, &edits).or_else(|| parse(self.language?, other))
     }
 
     pub fn family(&self) -> Option<Family> {

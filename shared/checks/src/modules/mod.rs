@@ -16,6 +16,7 @@ use tree_sitter::Node;
 pub use {facts::Module, gone::gone, resigned::resigned};
 
 use crate::{
+    alarm::raw_text,
     nodes::text,
     program::{Program, family},
 };
@@ -50,7 +51,7 @@ fn versions(program: &Program, file: &ChangedFile) -> Option<(Arc<Module>, Arc<M
 
 /// Whether every top-level statement of the old version still stands, as when tests are added to a long file.
 /// That says nothing of a file that may pass on another's names.
-fn only_gained_statements(codebase: &Codebase, file: &ChangedFile) -> bool {
+pub fn only_gained_statements(codebase: &Codebase, file: &ChangedFile) -> bool {
     let is_added_to = file.status == Status::Modified && file.edits.iter().all(|edit| edit.old.is_empty());
     let Some(new) = is_added_to.then(|| codebase.version(file, Side::New)).flatten() else { return false };
     let is_self_contained = match new.family() {
@@ -62,7 +63,7 @@ fn only_gained_statements(codebase: &Codebase, file: &ChangedFile) -> bool {
     else {
         return false;
     };
-    let old = codebase.snapshot().version_text(file, Side::Old);
+    let old = raw_text(codebase.snapshot(), codebase.snapshot().version(file, Side::Old));
     let unmatched = tree.root_node().children(&mut tree.walk()).fold(old.trim_start(), |rest, statement| {
         let after = rest.strip_prefix(text(statement, &new.text));
         after.filter(|after| after.is_empty() || after.starts_with(['\r', '\n'])).map_or(rest, str::trim_start)

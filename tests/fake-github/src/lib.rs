@@ -59,7 +59,11 @@ impl FakeGitHub {
     pub async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a loopback port");
         let url = format!("http://{}", listener.local_addr().expect("a bound address"));
-        let shared = Arc::new(Shared { world: Mutex::new(World::new(url)), interceptors: Mutex::default() });
+        let shared = Arc::new(Shared {
+            world: Mutex::new(World::new(url)),
+            interceptors: Mutex::default(),
+            turns: tokio::sync::Semaphore::new(8),
+        });
         Self { _stop: server::spawn(listener, shared.clone()), shared }
     }
 

@@ -27,6 +27,8 @@ type Interceptor = Box<dyn FnMut(&Request) -> Option<Fault> + Send>;
 pub struct Shared {
     pub world: Mutex<World>,
     pub interceptors: Mutex<Vec<Interceptor>>,
+    /// Requests queue here, where one whose client has given up is dropped, and not on the world's lock.
+    pub turns: tokio::sync::Semaphore,
 }
 
 /// Survives poisoning, so that one failed assertion is not buried under others.
@@ -56,6 +58,7 @@ async fn respond(State(shared): State<Arc<Shared>>, request: axum::extract::Requ
     let (parts, body) = request.into_parts();
     let body = to_bytes(body, usize::MAX).await.unwrap_or_default();
     let serving = shared.clone();
+    let _turn = shared.turns.acquire().await;
     let reply = tokio::task::spawn_blocking(move || exchange(&serving, &parts, &body)).await.unwrap_or_else(|error| {
         lock(&shared.world).violations.push(format!("the fake or a hook failed: {error}"));
         Reply::error(500, "The fake failed")

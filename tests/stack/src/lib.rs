@@ -147,6 +147,7 @@ impl Stack {
         while known > 0 {
             // Patience starts anew whenever one ends.
             known = eventually("an execution to end", async || {
+                tokio::time::sleep(Duration::from_secs(1)).await;
                 let list = self.steps().list_executions().state_machine_arn(self.output("StateMachineArn"));
                 let running =
                     list.status_filter(ExecutionStatus::Running).into_paginator().items().send().try_collect().await;

@@ -96,6 +96,8 @@ pub(crate) fn group(mut work: Vec<Work>, operator: &Operator) -> Vec<Vec<Piece>>
     let even = total.div_ceil(total.div_ceil(most).max(1));
 
     work.sort_by_key(|file| (Reverse(file.risk), file.path.clone()));
+    let ranks: BTreeMap<String, usize> =
+        work.iter().enumerate().map(|(rank, file)| (file.path.clone(), rank)).collect();
     let mut leaders: BTreeMap<Vec<String>, String> = BTreeMap::new();
     for file in &work {
         leaders.entry(stem(&file.path)).or_insert_with(|| file.path.clone());
@@ -127,6 +129,8 @@ pub(crate) fn group(mut work: Vec<Work>, operator: &Operator) -> Vec<Vec<Piece>>
             }
         }
     }
+    // Should the run's money end, it is the least risky shards that go without.
+    shards.sort_by_key(|shard| shard.iter().map(|piece| ranks[&piece.path]).min());
     shards
 }
 

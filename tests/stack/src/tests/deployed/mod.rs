@@ -1,5 +1,6 @@
 //! From a signed webhook to a posted review, through the real binaries. A deployment is slow, so stories share one.
 
+mod burst;
 mod failures;
 mod life;
 mod reviews;

@@ -90,8 +90,6 @@ impl Review {
             return Err(ErrorKind::Input.because(why));
         }
         output::print(&output::render(self.format, &pipeline, &finished, &environment).await?);
-        // The process is about to end, which frees the syntax trees far sooner than dropping them would.
-        std::mem::forget(pipeline);
         let report = &finished.plan.report;
         if matches!(self.format, Format::Markdown | Format::Sarif) {
             report
@@ -102,6 +100,8 @@ impl Review {
         if let Some(path) = &self.report {
             html::save(path, &page::render(&recorder.finished(&pipeline, &finished).await?))?;
         }
+        // The process is about to end, which frees the syntax trees far sooner than dropping them would.
+        std::mem::forget(pipeline);
         let found = self.fail_on.is_some_and(|level| report.findings.iter().any(|finding| finding.severity >= level));
         Ok(if report.status.is_failure() { FAILED } else { u8::from(found) * FOUND })
     }

@@ -4,6 +4,7 @@
 //! to two more faults at random. `SHADOW_TEST_CASES` tries more schedules, and `SHADOW_TEST_SCHEDULE` just one.
 
 mod chaos;
+mod hard_cases;
 mod promises;
 mod scenarios;
 mod storm;

@@ -43,7 +43,7 @@ async fn the_driver_takes_the_state_machines_steps() {
     let number = world.buggy_pull();
     assert_eq!(steps(&world, number).await, tasks(states, &machine["StartAt"]));
 
-    world.github.fail(Fault::status(401).on("GET", "/files"));
+    world.github.fail(Fault::status(400).on("GET", "/files"));
     let caught = tasks(states, &states["Preflight"]["Catch"][0]["Next"]);
     assert_eq!(steps(&world, number).await, [vec!["Preflight".to_string()], caught].concat());
 }

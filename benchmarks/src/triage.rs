@@ -115,8 +115,8 @@ pub async fn run(arguments: Arguments) -> Result<()> {
     let projects: Vec<Project> = serde_json::from_slice(&corpus)?;
     let clones: BTreeMap<_, _> = arguments.repo.iter().filter_map(|pair| pair.split_once('=')).collect();
     let mut environment = Environment::of_process();
-// It posts to a fake, for which a guardrail would only add to the bill.
-environment.set("BOT_REQUIRE_GUARDRAIL", "off");
+    // It posts to a fake, for which a guardrail would only add to the bill.
+    environment.set("BOT_REQUIRE_GUARDRAIL", "off");
     environment.set("SHADOW_DEFAULTS", "issues: {close: [spam, duplicate, out_of_scope]}");
     let model = Model::connect(arguments.model.as_ref(), &mut environment).await?;
     ensure!(model.provider.is_some(), "triage needs --model");

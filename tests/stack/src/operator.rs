@@ -51,7 +51,8 @@ impl Stack {
 
     /// With `input` on its standard input.
     pub async fn start_shadow(&self, arguments: &str, input: &str) -> Running {
-        let mut command = Command::from(self.emulator.command(&package::binaries().join("shadow")));
+        let shadow = std::env::var_os("SHADOW_TEST_CLI").map_or_else(|| package::binaries().join("shadow"), Into::into);
+        let mut command = Command::from(self.emulator.command(&shadow));
         command.args(arguments.split(' ')).env("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", self.model.url());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         let mut child = command.spawn().expect("shadow is built: run cargo build --workspace");

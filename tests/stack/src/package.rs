@@ -37,6 +37,9 @@ pub async fn template(folder: &Path) -> PathBuf {
 
 /// Packs the debug binaries as a release, and unpacks that in `folder` as an adopter would.
 pub async fn release(folder: &Path) -> PathBuf {
+    if let Some(built) = env::var_os("SHADOW_TEST_TEMPLATE") {
+        return kept_to_the_fake(built.into());
+    }
     let steps = r#""$1" stack . "$2" && shasum --check SHA256SUMS && tar -xzf shadow-stack-*.tar.gz"#;
     let mut shell = Command::new("sh");
     shell

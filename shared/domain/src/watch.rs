@@ -1,6 +1,9 @@
 //! Stands between a run's agents and each model call: it stops work that can no longer be used, and holds the caps.
 
-use std::hash::{BuildHasher, RandomState};
+use std::{
+    hash::{BuildHasher, RandomState},
+    time::Duration,
+};
 
 use async_trait::async_trait;
 
@@ -44,7 +47,8 @@ impl Supervisor for Watch<'_> {
         let call = format!("{:016x}", RandomState::new().hash_one(&self.dossier.run.execution));
         let purse =
             self.dossier.purse.as_deref().ok_or_else(|| FailureKind::SpendingCap.because("nothing was reserved"))?;
-        let draw = Draw { call: &call, least_usd, most_usd, by_investigator: self.investigator };
+        let patience = Duration::from_secs(self.dossier.settings.operator.wall_clock_seconds);
+        let draw = Draw { patience, call: &call, least_usd, most_usd, by_investigator: self.investigator };
         match Purse::hold(self.store, purse, &draw).await.map_err(unknown)? {
             Ok(usd) => Ok(Permit { usd, call }),
             Err(Cap::Run) => Err(FailureKind::SpendingCap.because(format!("${}", self.dossier.settings.caps.per_run))),

@@ -10,8 +10,6 @@ use crate::{Result, store::Store};
 /// What Investigators may use, in percent. The rest is kept for the Critics, without whom nothing can be posted.
 const INVESTIGATORS_SHARE: u64 = 75;
 const WAIT: Duration = Duration::from_secs(1);
-/// A call that a crashed function left unsettled must not be waited for without end.
-const MAX_WAITS: u32 = 300;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Purse {
@@ -32,6 +30,8 @@ pub struct Draw<'a> {
     pub least_usd: f64,
     pub most_usd: f64,
     pub by_investigator: bool,
+    /// How long to wait for calls under way. One that a crashed function left unsettled never ends.
+    pub patience: Duration,
 }
 
 impl Purse {
@@ -47,7 +47,7 @@ impl Purse {
     pub async fn hold(store: &Store, key: &str, draw: &Draw<'_>) -> Result<Result<f64, Cap>> {
         let (least, most) = (micros(draw.least_usd), micros(draw.most_usd));
         let share = if draw.by_investigator { INVESTIGATORS_SHARE } else { 100 };
-        for _ in 0..MAX_WAITS {
+        for _ in 0..=draw.patience.as_secs() / WAIT.as_secs() {
             let (purse, _) = store.read::<Self>(key).await?;
             if purse.closed || purse.ledger.is_empty() {
                 break;

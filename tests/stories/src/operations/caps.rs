@@ -194,3 +194,19 @@ async fn a_pause_stops_everything_but_the_check_until_it_is_lifted() {
     world.rerun(number).await;
     assert!(world.is_reviewed(number));
 }
+
+#[tokio::test]
+async fn a_call_waits_for_money_that_a_slow_call_holds_as_long_as_its_stage_may_run() {
+    let mut world = World::new().await;
+    world.environment.set("BOT_PIPELINE_WALL_CLOCK_S", "5000");
+    world.configure("caps: {per_run: 0.25}");
+    let number = world.buggy_pull();
+    let claims = [cart_bug(), claim(CART_PATH, 6, "if not items:", "Emptiness goes unnoticed")];
+    // A thousand seconds on the story's clock, during which the first Critic holds nearly all of the run's money.
+    world.agents(move |_| findings(&claims), |_| rules(verdict("upheld", 9)).after(std::time::Duration::from_secs(2)));
+
+    let report = world.rerun(number).await.plan.report;
+
+    assert_eq!((report.status, report.findings.len()), (Outcome::Complete, 2));
+    assert!(world.clock.slept.lock().unwrap().len() > 1, "the second Critic had to wait");
+}

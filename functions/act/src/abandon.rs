@@ -8,7 +8,7 @@ use shadow_domain::{
     dossier::{Escalation, Subject, SubjectKind},
     draft::Draft,
     github::Reader,
-    messages::Voice,
+    messages::{MERGE_QUEUE, Voice},
     plan::Write,
     settings::{Environment, Settings, SettingsFile},
     stages::{MAX_ROUNDS, Run},
@@ -148,8 +148,7 @@ fn tell(draft: &mut Draft, ending: &Ending, execution: &str, command: Option<u64
     let commented = trigger.comment().is_some();
     match (subject.kind, trigger, command) {
         (_, Trigger::MergeQueue { .. }, _) => {
-            let check =
-                draft.voice.check_skipped(&draft.state, "each pull request in a merge queue has had its own review");
+            let check = draft.voice.check_skipped(&draft.state, MERGE_QUEUE);
             draft.writes.push(Write::Check { check, replace: false });
         }
         (SubjectKind::Issue, ..) if ending.retrying => {}

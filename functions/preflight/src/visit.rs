@@ -8,6 +8,7 @@ use shadow_domain::{
     digest,
     dossier::{Dossier, Escalation, Intent, Subject, SubjectKind},
     github::{Issue, Reader},
+    messages::MERGE_QUEUE,
     pause::{Pause, Paused},
     prompts::{Prompt, Prompts},
     redact::redact,
@@ -86,7 +87,7 @@ impl<'a> Visit<'a> {
             }
             (_, Trigger::MergeQueue { head }) if self.dossier.settings.review.enabled => {
                 (self.dossier.run.head, self.dossier.subject.kind) = (head.clone(), SubjectKind::Pull);
-                Intent::Skip("each pull request in a merge queue has had its own review".into())
+                Intent::Skip(MERGE_QUEUE.into())
             }
             (_, Trigger::MergeQueue { .. }) => ignore("pull requests are switched off"),
             (Item::Branch(branch), _) => self.branch(&branch).await?,

@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 use aws_sdk_s3::Client;
 use bytes::Bytes;
-use shadow_domain::{ErrorKind, Result, store::Blobs};
+use shadow_domain::{ErrorKind, Result, store::Blobs, with_causes};
 
-use crate::failure::{causes, failure};
+use crate::failure::failure;
 
 pub struct Bucket {
     pub client: Client,
@@ -25,7 +25,7 @@ impl Blobs for Bucket {
         // The SDK's stalled-stream protection limits this wait.
         match object.body.collect().await {
             Ok(body) => Ok(Some(body.into_bytes())),
-            Err(error) => Err(ErrorKind::Transient.because(format!("could not {doing}: {}", causes(&error)))),
+            Err(error) => Err(ErrorKind::Transient.because(format!("could not {doing}: {}", with_causes(&error)))),
         }
     }
 

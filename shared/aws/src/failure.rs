@@ -1,9 +1,9 @@
 //! Turns the SDK's errors into the domain's, keeping the cause and whether to try again.
 
-use std::{error::Error as StdError, iter::successors};
+use std::error::Error as StdError;
 
 use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
-use shadow_domain::{Error, ErrorKind};
+use shadow_domain::{Error, ErrorKind, with_causes};
 
 /// Passing troubles that these services report with status 400.
 const PASSING: &[&str] = &[
@@ -28,11 +28,7 @@ pub fn failure<E: StdError + ProvideErrorMetadata + 'static>(doing: &str, error:
     let kind = if transient { ErrorKind::Transient } else { ErrorKind::Operator };
     let cause = match error.code() {
         Some(code) => format!("{code}: {}", error.message().unwrap_or("no message")),
-        None => causes(error),
+        None => with_causes(error),
     };
     kind.because(format!("could not {doing}: {cause}"))
-}
-
-pub fn causes(error: &dyn StdError) -> String {
-    successors(Some(error), |&error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

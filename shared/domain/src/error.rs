@@ -53,6 +53,11 @@ pub struct Error {
     pub message: String,
 }
 
+/// An error and its causes on one line; the last cause is usually the one that helps.
+pub fn with_causes(error: &dyn std::error::Error) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
 pub trait Tolerate<T> {
     /// Turns errors of the given kinds into `None`.
     fn tolerate(self, kinds: &[ErrorKind]) -> Result<Option<T>>;

@@ -36,7 +36,7 @@ pub mod text;
 pub mod verdict;
 pub mod watch;
 
-pub use error::{Error, ErrorKind, Result, Tolerate};
+pub use error::{Error, ErrorKind, Result, Tolerate, with_causes};
 pub use item::{Item, Repo, short_sha};
 pub use request::{EventText, Request, Trigger};
 

@@ -1,6 +1,6 @@
 //! What the loop asks of a provider: one call, tried once.
 
-use std::{error::Error, iter, time::Duration};
+use std::time::Duration;
 
 use shadow_domain::{
     agent::{Failure, FailureKind, ToolSpec},
@@ -137,9 +137,4 @@ impl CallError {
             Self::rejected(format!("{advice} ({detail})"))
         }
     }
-}
-
-/// An error and its causes on one line; the last cause is usually the one that helps.
-pub(crate) fn with_causes(error: &(dyn Error + 'static)) -> String {
-    iter::successors(Some(error), |&error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -11,6 +11,8 @@ use crate::{
     text::{clip, printable},
 };
 
+/// Why a merge queue's commit gets a check and no review.
+pub const MERGE_QUEUE: &str = "each pull request in a merge queue has had its own review";
 const MAX_ANNOTATIONS: usize = 50;
 
 impl Voice<'_> {

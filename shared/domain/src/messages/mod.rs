@@ -6,6 +6,7 @@ mod issue;
 mod reply;
 mod summary;
 
+pub use check::MERGE_QUEUE;
 pub use summary::{MAX_SUMMARY_CHARS, STATE_BLOCK};
 
 use crate::{

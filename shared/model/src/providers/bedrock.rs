@@ -11,10 +11,13 @@ use aws_sdk_bedrockruntime::{
     types::{self as wire, ContentBlock, ReasoningContentBlock, StopReason, SystemContentBlock},
 };
 use serde_json::{Value, json};
-use shadow_domain::agent::{Failure, ToolSpec};
+use shadow_domain::{
+    agent::{Failure, ToolSpec},
+    with_causes,
+};
 
 use super::{document, guardrail};
-use crate::{Block, CallError, Price, Provider, Reply, Request, Role, Scan, Stop, Tokens, ToolCall, catalog, provider};
+use crate::{Block, CallError, Price, Provider, Reply, Request, Role, Scan, Stop, Tokens, ToolCall, catalog};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -31,10 +34,6 @@ impl Bedrock {
             .timeout_config(timeouts)
             .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
         Self { client: Client::from_conf(config.build()) }
-    }
-
-    pub async fn from_env() -> Self {
-        Self::new(&aws_config::load_from_env().await)
     }
 
     fn converse(&self, request: &Request<'_>) -> Result<ConverseFluentBuilder, BuildError> {
@@ -173,7 +172,7 @@ fn read_block(block: ContentBlock) -> Option<Block> {
 }
 
 fn read_error(error: &SdkError<ConverseError>, model: &str) -> CallError {
-    let causes = provider::with_causes(error);
+    let causes = with_causes(error);
     if let Some(response) = error.raw_response().filter(|response| !response.status().is_success()) {
         let status = response.status().as_u16();
         let advice = match status {

@@ -10,8 +10,9 @@ use reqwest::{
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use shadow_domain::agent::FailureKind;
+use shadow_domain::with_causes;
 
-use crate::{CallError, provider::with_causes};
+use crate::CallError;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: usize = 16 << 20;

@@ -8,9 +8,12 @@ use aws_sdk_bedrockruntime::{
     error::ProvideErrorMetadata,
     types::{GuardrailAction, GuardrailContentBlock, GuardrailContentSource, GuardrailTextBlock},
 };
-use shadow_domain::agent::{Failure, FailureKind};
+use shadow_domain::{
+    agent::{Failure, FailureKind},
+    with_causes,
+};
 
-use crate::provider::{Scan, with_causes};
+use crate::provider::Scan;
 
 /// The lowest limit of any region.
 const CHUNK_CHARS: usize = 25_000;

@@ -81,7 +81,7 @@ async fn a_slow_answer_outlasts_the_time_limits_of_a_shared_aws_configuration() 
 async fn bedrock_reads_the_usual_variables() {
     let mut rig = Rig::new(Api::Bedrock).await;
     if env::var_os("SHADOW_TEST_CHILD").is_some() {
-        rig.provider = Arc::new(Bedrock::from_env().await);
+        rig.provider = Arc::new(Bedrock::new(&aws_config::load_from_env().await));
         return println!("outcome: {:?}", rig.run().await.0);
     }
     rig.turns([submit(1)]);

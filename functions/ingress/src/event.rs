@@ -18,6 +18,7 @@ impl Event {
             "issues" => read(json, issue),
             "issue_comment" => read(json, issue_comment),
             "check_run" => read(json, check_run),
+            "check_suite" => read(json, check_suite),
             "merge_group" => read(json, merge_group),
             _ => Ok(None),
         }
@@ -90,6 +91,13 @@ fn check_run(envelope: &Envelope, payload: CheckPayload) -> Option<Ask> {
     let (number, _execution) = id.strip_prefix("shadow:")?.split_once(':')?;
     let item = Item::Number(number.parse().ok().filter(|number| *number > 0)?);
     (envelope.action == "rerequested").then_some((item, Trigger::CheckRerun, None))
+}
+
+/// "Re-run all checks", which an App that may write checks gets without subscribing. It names no pull request from a
+/// fork, and may name those that this branch has open in other repositories.
+fn check_suite(envelope: &Envelope, SuitePayload { check_suite, repository }: SuitePayload) -> Option<Ask> {
+    let pull = check_suite.pull_requests.iter().find(|pull| pull.base.repo.id == repository.id)?;
+    (envelope.action == "rerequested").then_some((Item::Number(pull.number), Trigger::CheckRerun, None))
 }
 
 fn merge_group(envelope: &Envelope, payload: QueuePayload) -> Option<Ask> {
@@ -218,6 +226,33 @@ struct CheckPayload {
 #[derive(Deserialize)]
 struct CheckRun {
     external_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct SuitePayload {
+    check_suite: CheckSuite,
+    repository: RepositoryId,
+}
+
+#[derive(Deserialize)]
+struct CheckSuite {
+    pull_requests: Vec<SuitePull>,
+}
+
+#[derive(Deserialize)]
+struct SuitePull {
+    number: u64,
+    base: Base,
+}
+
+#[derive(Deserialize)]
+struct Base {
+    repo: RepositoryId,
+}
+
+#[derive(Deserialize)]
+struct RepositoryId {
+    id: u64,
 }
 
 #[derive(Deserialize)]

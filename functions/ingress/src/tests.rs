@@ -111,6 +111,10 @@ async fn each_event_becomes_its_trigger_or_nothing() {
     let from_bot = json!({"comment": {"id": 5, "body": "/shadow review", "user": bot, "in_reply_to_id": 4}});
     let reply = json!({"comment": {"id": 5, "body": "Not so", "in_reply_to_id": 4}});
     let check = |id: Option<&str>| json!({"check_run": {"external_id": id, "pull_requests": []}});
+    let suite = |pulls: &[(u64, u64)]| {
+        let pulls = pulls.iter().map(|(number, repo)| json!({"number": number, "base": {"repo": {"id": repo}}}));
+        json!({"check_suite": {"pull_requests": pulls.collect::<Value>()}, "repository": {"full_name": "acme/shop", "id": 1}})
+    };
     let line = "pull_request_review_comment";
     let cases = [
         ("pull_request", "opened", json!({}), ready.clone()),
@@ -131,6 +135,10 @@ async fn each_event_becomes_its_trigger_or_nothing() {
         ("check_run", "rerequested", check(Some("shadow:-:run")), None),
         ("check_run", "rerequested", check(Some("build:7:run")), None),
         ("check_run", "rerequested", check(None), None),
+        ("check_suite", "rerequested", suite(&[(90, 2), (7, 1)]), Some(Trigger::CheckRerun)),
+        ("check_suite", "rerequested", suite(&[(90, 2)]), None),
+        ("check_suite", "rerequested", suite(&[]), None),
+        ("check_suite", "requested", suite(&[(7, 1)]), None),
         ("issue_comment", "created", comment("Still broken"), Some(Trigger::Comment { id: 5 })),
         ("issue_comment", "edited", comment("Still broken"), None),
         ("issue_comment", "created", from_bot.clone(), None),
@@ -279,7 +287,13 @@ async fn every_published_example_is_read() {
         }
     }
     let pull = ["closed", "labeled", "opened", "ready_for_review", "reopened", "synchronize", "unlabeled"];
-    let others = ["issue_comment.created", "issues.opened", "issues.reopened", "merge_group.checks_requested"];
+    let others = [
+        "check_suite.rerequested",
+        "issue_comment.created",
+        "issues.opened",
+        "issues.reopened",
+        "merge_group.checks_requested",
+    ];
     let expected = pull.map(|action| format!("pull_request.{action}")).into_iter().chain(others.map(String::from));
     assert_eq!(taken, expected.collect());
 }

@@ -64,7 +64,7 @@ pub enum Trigger {
         head: String,
     },
     PullClosed,
-    /// The "Re-run" button of Shadow's check.
+    /// The "Re-run" button of Shadow's check, or of its suite.
     CheckRerun,
     /// A merge queue waits for checks on this commit. The item is the queue's branch.
     MergeQueue {

@@ -244,6 +244,12 @@ impl RepoState {
         resource(run.id, &url, "details html", fields)
     }
 
+    pub fn check_suite_json(&self, check_run: u64) -> Value {
+        let run = self.check_runs.iter().find(|run| run.id == check_run).expect("a check run");
+        let pulls = self.check_run_json(run)["pull_requests"].take();
+        json!({"id": run.app_id, "head_sha": run.head, "head_branch": pulls[0]["head"]["ref"], "pull_requests": pulls})
+    }
+
     pub fn status_json(&self, status: &Status) -> Value {
         let fields = json!({
             "context": status.context, "state": status.state, "description": status.description,

@@ -117,11 +117,15 @@ impl Repo {
         self.deliver("check_run", "rerequested", |repo| {
             let run = repo.check_runs.iter().find(|run| run.id == check_run).expect("a check run");
             let mut json = repo.check_run_json(run);
-            let branch = json["pull_requests"][0]["head"]["ref"].clone();
-            json["check_suite"] = json!({
-                "id": run.app_id, "head_sha": run.head, "head_branch": branch, "pull_requests": json["pull_requests"],
-            });
+            json["check_suite"] = repo.check_suite_json(check_run);
             (repo.owner().into(), json!({"check_run": json}))
+        })
+    }
+
+    /// The owner presses "Re-run all checks" on the suite of a check run.
+    pub fn rerun_all_event(&self, check_run: u64) -> Delivery {
+        self.deliver("check_suite", "rerequested", |repo| {
+            (repo.owner().into(), json!({"check_suite": repo.check_suite_json(check_run)}))
         })
     }
 

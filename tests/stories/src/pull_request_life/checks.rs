@@ -120,6 +120,18 @@ async fn a_failed_review_blocks_only_where_asked_and_re_run_mends_it() {
 }
 
 #[tokio::test]
+async fn re_run_all_checks_concludes_a_new_check_and_repeats_nothing() {
+    let life = Life::reviewed("").await;
+    let (before, first) = ((life.model.calls(), life.posted()), life.check().id);
+
+    life.deliver(life.repo.rerun_all_event(first)).await.expect("the button starts an execution");
+
+    assert_eq!((life.model.calls(), life.posted()), before);
+    assert_ne!(life.check().id, first);
+    assert_eq!((life.conclusion().as_str(), life.check().title.as_str()), ("neutral", "1 open finding"));
+}
+
+#[tokio::test]
 async fn re_run_works_on_a_fork_and_repeats_nothing() {
     let world = World::new().await;
     world.repo.write("topic", [(CART_PATH, BUGGY_CART)]);

@@ -58,6 +58,7 @@ impl Codebase {
                 }
                 Some(module) if is_free && module_word(&source.path) == Some(module) => CERTAIN,
                 _ if is_free && matches!(family, Family::Python | Family::Go) => UNLIKELY,
+                _ if is_free && family == Family::Rust && from.follows_dot(mention) => UNLIKELY,
                 _ => self.link_by_nearness(from, target) * if is_free { 0.6 } else { 1.0 },
             };
         }

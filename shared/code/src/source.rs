@@ -180,6 +180,10 @@ impl Source {
         before.rsplit(|c: char| !symbols::is_word(c)).next().filter(|word| !word.is_empty())
     }
 
+    pub(crate) fn follows_dot(&self, mention: &Mention) -> bool {
+        self.text.get(..mention.bytes.start as usize).is_some_and(|before| before.trim_end().ends_with('.'))
+    }
+
     pub(crate) fn mentions_name(&self, name: &str) -> bool {
         let distinct = || self.mentions.iter().map(|mention| self.name(mention)).collect::<HashSet<_>>();
         self.mentioned.get_or_init(|| distinct().into_iter().map(String::from).collect()).contains(name)

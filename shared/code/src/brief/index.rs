@@ -244,15 +244,15 @@ impl<'a> Indexer<'a> {
             uses.retain(|(link, source, mention)| {
                 let is_updated =
                     self.codebase.change().file(&source.path).is_some_and(|file| file.touches(Side::New, mention.line));
-                let still_defined = || self.meanings(source, mention).first().is_some_and(|(other, _)| other >= link);
+                let likeliest = || self.meanings(source, mention).first().map_or(0.0, |(link, _)| *link);
                 match changed.fate {
                     _ if changed.definition.is_constructor() => {
                         !is_updated
                             && mention.usage != Usage::Import
                             && (mention.usage == Usage::Call || source.line(mention.line).contains(".new"))
                     }
-                    Fate::Removed => !still_defined(),
-                    _ => !is_updated && mention.usage != Usage::Import,
+                    Fate::Removed => likeliest() < *link,
+                    _ => !is_updated && mention.usage != Usage::Import && (*link >= CERTAIN || likeliest() < CERTAIN),
                 }
             });
             for (rank, (link, source, mention)) in uses.into_iter().enumerate() {

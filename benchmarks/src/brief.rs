@@ -14,6 +14,9 @@ pub struct Arguments {
     corpus: PathBuf,
     /// Holds each repository as `owner/name`, `owner+name` or `owner+name/repo`.
     repositories: PathBuf,
+    /// The shorter brief that each change would get as a later push.
+    #[arg(long)]
+    as_push: bool,
     /// Write each brief into this folder.
     #[arg(long)]
     keep: Option<PathBuf>,
@@ -52,7 +55,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         let checkout = Checkout::open(folder, Some(&case.base_sha), Some(&case.head_sha))?;
         let material = checkout.material(&Settings::default()).await?;
         let pieces: Vec<Piece> = material.change.files.iter().map(|file| file.whole()).collect();
-        let brief = Codebase::new(material.snapshot, material.change, Default::default()).brief(&pieces);
+        let codebase = Codebase::new(material.snapshot, material.change, Default::default());
+        let brief = if arguments.as_push { codebase.push_brief(&pieces) } else { codebase.brief(&pieces) };
         if let Some(keep) = &arguments.keep {
             fs::create_dir_all(keep)?;
             fs::write(keep.join(format!("{}.txt", case.id)), &brief)?;

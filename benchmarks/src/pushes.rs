@@ -1,10 +1,17 @@
 //! Replays merged branches push by push, and sets the text sent to the model against that of a full review each time.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
 use anyhow::{Context, ensure};
 use serde_json::json;
 use shadow::{
+    eval::meter::Meter,
     model::{Model, ModelSpec},
     pipeline::{Pipeline, transient_store},
     remote::ItemUrl,
@@ -16,6 +23,7 @@ use shadow_fake_model::{FakeModel, Reply};
 const BRANCHES: usize = 10;
 const COMMITS: std::ops::RangeInclusive<usize> = 3..=10;
 const REPO: &str = "bench/replay";
+/// Numbered, since equal notes would spare the Reporter its call.
 const SUMMARY: &str = "Changes a few functions, and adds tests and a note in the changelog for what they do now.";
 
 #[derive(clap::Args)]
@@ -23,8 +31,14 @@ pub struct Arguments {
     /// Clones, which may be bare. Branches are taken from them in turn, in this order.
     #[arg(required = true)]
     repositories: Vec<PathBuf>,
-    /// Write each request that follows a first push into this folder.
-    #[arg(long)]
+    /// As for `shadow review`. Without it, a fake answers at once, so no look-up or Critic is counted.
+    #[arg(long, value_name = "SPEC")]
+    model: Option<ModelSpec>,
+    /// Replay just this one of the chosen merges.
+    #[arg(long, value_name = "SHA")]
+    only: Option<String>,
+    /// Write each request to the fake into this folder.
+    #[arg(long, conflicts_with = "model")]
     keep: Option<PathBuf>,
 }
 
@@ -36,13 +50,18 @@ struct Branch {
     pushes: Vec<String>,
 }
 
-/// Requests to the model, and the characters of their bodies.
+/// Requests to the model, and their characters.
 #[derive(Default, Clone, Copy)]
 struct Sent {
     requests: usize,
     characters: usize,
-    /// Those of them that every request repeats: the system prompt and the tools.
-    fixed: usize,
+}
+
+impl Sent {
+    fn add(&mut self, other: Self) {
+        self.requests += other.requests;
+        self.characters += other.characters;
+    }
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
@@ -55,23 +74,21 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     found.sort_by_key(|(place, ..)| *place);
     found.truncate(BRANCHES);
     ensure!(!found.is_empty(), "no merge in these repositories brings {COMMITS:?} commits");
+    if let Some(only) = &arguments.only {
+        found.retain(|(.., branch)| branch.merge.starts_with(only));
+        ensure!(!found.is_empty(), "{only} is not among the chosen merges");
+    }
 
     println!("| Repository | Merge | Later pushes | Characters sent | In full | Share |\n|---|---|---|---|---|---|");
     let (mut totals, mut later) = ([Sent::default(); 2], 0);
     for (_, clone, branch) in &found {
-        let sent = replay(clone, branch, arguments.keep.as_deref()).await.with_context(|| branch.merge.clone())?;
+        let sent = replay(clone, branch, &arguments).await.with_context(|| branch.merge.clone())?;
         row(&clone.display().to_string(), short_sha(&branch.merge), branch.pushes.len() - 1, sent);
         later += branch.pushes.len() - 1;
-        for (total, sent) in totals.iter_mut().zip(sent) {
-            total.requests += sent.requests;
-            total.characters += sent.characters;
-            total.fixed += sent.fixed;
-        }
+        totals.iter_mut().zip(sent).for_each(|(total, sent)| total.add(sent));
     }
     row("All", "", later, totals);
-    for (way, Sent { requests, fixed, .. }) in ["With memory", "In full"].into_iter().zip(totals) {
-        println!("\n{way}: {requests} requests, whose system prompts and tools take {fixed} characters.");
-    }
+    println!("\nRequests: {} with memory, {} in full.", totals[0].requests, totals[1].requests);
     Ok(())
 }
 
@@ -94,25 +111,19 @@ fn merged_branches(repo: &Repo) -> Vec<Branch> {
 }
 
 /// What is sent after the first push: with memory, and by a full review of each push.
-async fn replay(clone: &Path, branch: &Branch, keep: Option<&Path>) -> anyhow::Result<[Sent; 2]> {
-    let (github, fake) = (FakeGitHub::start().await, FakeModel::start().await);
-    fake.script(|asked| match asked.offers("submit_findings") {
-        true => Reply::tool("submit_findings", json!({"findings": [], "summary": SUMMARY})),
-        false => Reply::tool("submit_summary", json!({"summary": SUMMARY})),
-    });
+async fn replay(clone: &Path, branch: &Branch, arguments: &Arguments) -> anyhow::Result<[Sent; 2]> {
+    let github = FakeGitHub::start().await;
     let repo = github.add_repo_from(REPO, clone);
     repo.set_branch("main", &branch.base);
     repo.set_branch("topic", &branch.pushes[0]);
     let url = format!("https://github.com/{REPO}/pull/{}", repo.open_pull("topic"));
     let url: ItemUrl = url.parse().map_err(anyhow::Error::msg)?;
 
-    let mut environment = Environment::from_iter([
-        ("GITHUB_TOKEN", github.token()),
-        ("GITHUB_API_URL", github.api_url()),
-        ("SHADOW_BASE_URL", fake.url().into()),
-        ("SHADOW_API_KEY", "none".into()),
-    ]);
-    let model = Model::connect(Some(&ModelSpec::Anthropic("claude-opus-5-5".into())), &mut environment).await?;
+    let (listener, model, mut environment) = Listener::connect(arguments.model.as_ref()).await?;
+    environment.set("GITHUB_TOKEN", &github.token());
+    environment.set("SHADOW_GITHUB_API_URL", &github.api_url());
+    // The posts go to the fake.
+    environment.set("BOT_REQUIRE_GUARDRAIL", "off");
     let store = transient_store();
     let ends = url.ends(url.github(&environment, &store)?, &store, &environment, &model);
     let pipeline = Pipeline::new(store, model.provider.clone());
@@ -125,20 +136,62 @@ async fn replay(clone: &Path, branch: &Branch, keep: Option<&Path>) -> anyhow::R
             // A dry run leaves the memory as it is.
             (request.force, request.dry_run) = (full, full);
             let name = format!("{}-{push}-{}", short_sha(&branch.merge), if full { "full" } else { "new" });
-            let earlier = fake.calls();
+            let earlier = listener.sizes().len();
             let report = pipeline.execute(&ends, &name, &json!(request)).await?.plan.report;
             ensure!(report.status == Outcome::Complete, "{name} is no complete review: {:?}", report.failures);
-            for (index, asked) in fake.requests()[earlier..].iter().enumerate().filter(|_| push > 0) {
-                sent.requests += 1;
-                sent.characters += std::str::from_utf8(&asked.raw)?.chars().count();
-                sent.fixed +=
-                    ["system", "tools"].map(|part| asked.body[part].to_string().chars().count()).iter().sum::<usize>();
-                if let Some(keep) = keep {
-                    std::fs::create_dir_all(keep)?;
+            let sizes = listener.sizes().split_off(earlier);
+            eprintln!("{name}: {sizes:?} characters, {} findings", report.findings.len());
+            if push > 0 {
+                sent.add(Sent { requests: sizes.len(), characters: sizes.iter().sum() });
+            }
+            if let (Some(keep), Listener::Fake(fake)) = (&arguments.keep, &listener) {
+                std::fs::create_dir_all(keep)?;
+                for (index, asked) in fake.requests()[earlier..].iter().enumerate() {
                     std::fs::write(keep.join(format!("{name}-{index}.json")), &asked.raw)?;
                 }
             }
         }
     }
     Ok(sent)
+}
+
+/// Hears every request to the model.
+enum Listener {
+    /// Answers at once, with no findings. Whole request bodies count.
+    Fake(FakeModel),
+    /// The text of prompts, tools and messages counts.
+    Real(Arc<Meter>),
+}
+
+impl Listener {
+    async fn connect(spec: Option<&ModelSpec>) -> anyhow::Result<(Self, Model, Environment)> {
+        if spec.is_some() {
+            let mut environment = Environment::of_process();
+            let model = Model::connect(spec, &mut environment).await?;
+            let meter = Arc::new(Meter::new(model.provider.context("no model")?));
+            return Ok((Self::Real(meter.clone()), Model { provider: Some(meter), id: model.id }, environment));
+        }
+        let fake = FakeModel::start().await;
+        let notes = AtomicUsize::new(0);
+        fake.script(move |asked| {
+            let summary = format!("{SUMMARY} ({})", notes.fetch_add(1, Ordering::Relaxed));
+            match asked.offers("submit_findings") {
+                true => Reply::tool("submit_findings", json!({"findings": [], "summary": summary})),
+                false => Reply::tool("submit_summary", json!({"summary": summary})),
+            }
+        });
+        let mut environment = Environment::from_iter([("SHADOW_BASE_URL", fake.url()), ("SHADOW_API_KEY", "none")]);
+        let model = Model::connect(Some(&ModelSpec::Anthropic("claude-opus-5-5".into())), &mut environment).await?;
+        Ok((Self::Fake(fake), model, environment))
+    }
+
+    /// The characters of each request so far.
+    fn sizes(&self) -> Vec<usize> {
+        match self {
+            Self::Fake(fake) => {
+                fake.requests().iter().map(|asked| String::from_utf8_lossy(&asked.raw).chars().count()).collect()
+            }
+            Self::Real(meter) => meter.calls().iter().map(|call| call.request.chars as usize).collect(),
+        }
+    }
 }

@@ -64,6 +64,9 @@ struct Run {
     /// Only the cases of this split, such as tune or test
     #[arg(long, value_name = "NAME")]
     split: Option<String>,
+    /// Review each change as a later push to a pull request: with the shorter prompt and brief
+    #[arg(long)]
+    as_push: bool,
     /// How many cases run at once
     #[arg(long, value_name = "N", default_value = "4")]
     jobs: NonZeroUsize,
@@ -141,7 +144,8 @@ impl Run {
             Some(spec) => Model::connect(Some(spec), &mut environment.clone()).await?,
             None => model.clone(),
         };
-        Runner::new(environment, model, judge, repositories).await?.run(cases, &self.out, self.jobs.get()).await?;
+        let runner = Runner::new(environment, model, judge, repositories, self.as_push).await?;
+        runner.run(cases, &self.out, self.jobs.get()).await?;
         Ok(self.reporting.report(&results::Run::load(&self.out)?))
     }
 

@@ -6,7 +6,7 @@ pub mod estimate;
 pub mod history;
 mod interval;
 mod judge;
-mod meter;
+pub mod meter;
 pub mod results;
 mod review;
 pub mod runner;

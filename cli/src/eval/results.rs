@@ -24,6 +24,9 @@ pub struct Setup {
     pub settings: String,
     /// Each prompt's SHA-256.
     pub prompts: BTreeMap<String, String>,
+    /// Whether the changes are reviewed as later pushes.
+    #[serde(default)]
+    pub as_push: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -58,10 +58,15 @@ pub async fn review(
     environment: &Environment,
     model: &Model,
     provider: Arc<dyn Provider>,
+    as_push: bool,
 ) -> Result<Reviewed> {
     let (started, meter) = (Instant::now(), Arc::new(Meter::new(provider)));
     let pipeline = Pipeline::new(transient_store(), Some(meter.clone()));
-    let finished = pipeline.examine(&checkout.review(pipeline.store(), environment, model).await?).await?;
+    let mut dossier = checkout.review(pipeline.store(), environment, model).await?;
+    if let Intent::Review(scope) = &mut dossier.intent {
+        scope.whole = !as_push;
+    }
+    let finished = pipeline.examine(&dossier).await?;
     let report = &finished.plan.report;
     if let Intent::Escalate(Escalation::BrokenSettings(why)) = &finished.dossier.intent {
         return Err(ErrorKind::Input.because(why));

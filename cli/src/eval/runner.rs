@@ -48,6 +48,7 @@ impl Runner {
         model: Model,
         judge: Model,
         repositories: BTreeMap<String, PathBuf>,
+        as_push: bool,
     ) -> Result<Self> {
         let (Some(provider), Some(judge_provider)) = (model.provider.clone(), judge.provider) else {
             return Err(ErrorKind::Input.because("an evaluation needs a model: give --model or set SHADOW_MODEL"));
@@ -59,6 +60,7 @@ impl Runner {
             model: model.id.clone().unwrap_or_else(|| settings.models.investigator.clone()),
             settings: digest::short(&[to_json(&settings)]),
             prompts: Prompt::FOR_REVIEW.map(|prompt| (prompt.name.into(), prompts.provenance(prompt).1)).into(),
+            as_push,
         };
         let judge_model = judge.id.unwrap_or(settings.models.investigator);
         Ok(Self { environment, model, provider, judge_provider, judge_model, setup, repositories })
@@ -105,7 +107,9 @@ impl Runner {
     async fn advance(&self, result: &mut CaseResult, folder: &Folder) -> Result<()> {
         let (_clone, checkout) = as_it_was(&self.repositories[&result.case.repo], &result.case)?;
         if result.review.is_none() {
-            result.review = Some(review(&checkout, &self.environment, &self.model, self.provider.clone()).await?);
+            let provider = self.provider.clone();
+            result.review =
+                Some(review(&checkout, &self.environment, &self.model, provider, self.setup.as_push).await?);
             folder.save(result)?;
         }
         let candidates = result.review.as_ref().map_or(&[][..], |review| &review.candidates);

@@ -79,6 +79,18 @@ fn assert_refused(run: Run, says: &str) {
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn changes_can_be_reviewed_as_later_pushes_in_a_folder_of_their_own() {
+    let (project, model) = corpus().await;
+
+    let run = project.shadow(&format!("{RUN} --out a --as-push"));
+
+    assert_eq!(share(&run.json()["recall"]), (1, 2));
+    let hunts: Vec<_> = model.requests().into_iter().filter(|asked| asked.offers("submit_findings")).collect();
+    assert!(hunts.len() == 3 && hunts.iter().all(|hunt| hunt.system.contains("reviewed already")));
+    assert_refused(project.shadow(&format!("{RUN} --out a")), "use a new folder");
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_run_scores_what_was_posted_and_what_was_dropped() {
     let (project, model) = corpus().await;
 

@@ -80,7 +80,10 @@ fn the_offline_doctor_warns_of_a_slip_and_fails_on_a_file_that_cannot_be_used() 
     project.variables.push(("PR_CRITIC_PROMPT", "Doubt everything.".into()));
     let clean = project.shadow("doctor --offline");
     assert!(clean.code == 0 && clean.stdout.contains("pr-critic from env:PR_CRITIC_PROMPT"), "{clean:#?}");
-    assert_eq!(clean.stdout.matches(" from file:prompts/").count(), 7);
+    assert_eq!(clean.stdout.matches(" from file:prompts/").count(), 8);
+    project.variables.push(("PR_INVESTIGATOR_PROMPT", "Hunt.".into()));
+    let inherited = project.shadow("doctor --offline");
+    assert!(inherited.stdout.contains("pr-investigator-push from env:PR_INVESTIGATOR_PROMPT"), "{inherited:#?}");
 
     project.write(".shadow.yaml", "bot:\n  max_replys: 3\n");
     let slip = project.shadow("doctor --offline --repo shop");

@@ -4,7 +4,7 @@ use shadow_agents::{Assignment, Role, Session, context};
 use shadow_domain::{
     agent::FailureKind,
     audit::CODE_FLAGGED,
-    dossier::Hunt,
+    dossier::{Hunt, Intent},
     prompts::Prompt,
     text::{clip, show_path},
     verdict::Investigation,
@@ -22,7 +22,11 @@ pub(crate) async fn run(session: &Session<'_>, hunt: &Hunt) -> Investigation {
     let found = found.map(|finding| format!("{}:{} {}", show_path(&finding.path), finding.line, finding.title));
     let reported =
         dossier.remarks.iter().filter(|remark| remark.author.is_none() && remark.path.as_deref().is_some_and(here));
-    let brief = clip(&session.codebase.brief(&hunt.pieces), dossier.settings.operator.agent_diff_chars.max(4_000));
+    let (prompt, brief) = match &dossier.intent {
+        Intent::Review(scope) if !scope.whole => (Prompt::INVESTIGATOR_PUSH, session.codebase.push_brief(&hunt.pieces)),
+        _ => (Prompt::INVESTIGATOR, session.codebase.brief(&hunt.pieces)),
+    };
+    let brief = clip(&brief, dossier.settings.operator.agent_diff_chars.max(4_000));
 
     if dossier.settings.operator.guardrail_scans_code {
         match session.flags(Role::Investigator, &brief).await {
@@ -58,7 +62,7 @@ pub(crate) async fn run(session: &Session<'_>, hunt: &Hunt) -> Investigation {
     let assignment = Assignment {
         role: Role::Investigator,
         model: &hunt.model,
-        prompts: &[Prompt::INVESTIGATOR],
+        prompts: &[prompt],
         finish: &findings::tool(),
         opening,
     };

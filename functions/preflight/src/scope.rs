@@ -28,6 +28,8 @@ use crate::{
 
 /// The brief clips longer lines.
 const MAX_ROW_CHARS: usize = 2_000;
+/// So many known rows between two new ones are hunted again: a block with holes in it reads as other code.
+const MAX_HOLE_ROWS: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
@@ -171,7 +173,14 @@ fn examine(file: &ChangedFile, snapshot: &Snapshot, known: Option<&Fingerprints>
 
     let known: HashSet<&[u8]> = known.iter().flat_map(|known| known.iter()).collect();
     let unknown = changed.iter().zip(fingerprints.iter()).filter(|(_, fingerprint)| !known.contains(fingerprint));
-    let mut fresh: Vec<usize> = unknown.map(|(index, _)| *index).collect();
+    let mut fresh: Vec<usize> = Vec::new();
+    for (&index, _) in unknown {
+        let hole = fresh.last().map_or(index, |last| last + 1)..index;
+        if hole.len() <= MAX_HOLE_ROWS && rows[hole.clone()].iter().all(|row| row.is_changed()) {
+            fresh.extend(hole);
+        }
+        fresh.push(index);
+    }
     // Only part of the patch was taken back or reordered, and the rest may have leant on it.
     if fresh.is_empty() {
         fresh = changed;

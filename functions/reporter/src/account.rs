@@ -1,4 +1,4 @@
-//! The short account of what the change does. A model words it only when there are several notes to merge.
+//! The short account of what the change does. A model words it only when there are notes to merge.
 
 use std::time::{Duration, Instant};
 
@@ -39,10 +39,13 @@ pub(crate) async fn word(
         }
     }
     notes.dedup();
-    let plain = (!notes.is_empty()).then(|| clip(&notes.join(" "), MAX_ACCOUNT_CHARS));
+    let joined = notes.join(" ");
+    // A push's note reads well after the account so far, until the whole grows too long.
+    let is_worded = notes.len() < 2 || (!whole && notes.len() == 2 && joined.chars().count() <= MAX_ACCOUNT_CHARS);
+    let plain = (!notes.is_empty()).then(|| clip(&joined, MAX_ACCOUNT_CHARS));
     let needed = Duration::from_secs(dossier.settings.operator.reporter_min_seconds);
     let has_time = deadline.is_none_or(|deadline| deadline.saturating_duration_since(Instant::now()) >= needed);
-    let Some(provider) = reporter.provider.as_deref().filter(|_| notes.len() > 1 && has_time) else {
+    let Some(provider) = reporter.provider.as_deref().filter(|_| !is_worded && has_time) else {
         return (plain, None);
     };
 

@@ -1,4 +1,4 @@
-//! The eight prompts: inline text wins over a secret, which wins over the bundled file.
+//! The prompts: inline text wins over a secret, which wins over the bundled file.
 
 use std::collections::BTreeMap;
 
@@ -29,6 +29,7 @@ macro_rules! bundled {
 
 impl Prompt {
     pub const INVESTIGATOR: Self = bundled!("pr-investigator");
+    pub const INVESTIGATOR_PUSH: Self = bundled!("pr-investigator-push");
     pub const CRITIC: Self = bundled!("pr-critic");
     pub const REPORTER: Self = bundled!("pr-reporter");
     pub const CLASSIFY: Self = bundled!("issue-classify");
@@ -37,8 +38,9 @@ impl Prompt {
     pub const INVESTIGATOR_COMMIT: Self = bundled!("pr-investigator-commit");
     pub const CRITIC_COMMIT: Self = bundled!("pr-critic-commit");
 
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::INVESTIGATOR,
+        Self::INVESTIGATOR_PUSH,
         Self::CRITIC,
         Self::REPORTER,
         Self::CLASSIFY,
@@ -48,14 +50,20 @@ impl Prompt {
         Self::CRITIC_COMMIT,
     ];
 
-    pub const FOR_REVIEW: [Self; 5] =
-        [Self::INVESTIGATOR, Self::CRITIC, Self::REPORTER, Self::INVESTIGATOR_COMMIT, Self::CRITIC_COMMIT];
+    pub const FOR_REVIEW: [Self; 6] = [
+        Self::INVESTIGATOR,
+        Self::INVESTIGATOR_PUSH,
+        Self::CRITIC,
+        Self::REPORTER,
+        Self::INVESTIGATOR_COMMIT,
+        Self::CRITIC_COMMIT,
+    ];
     pub const FOR_ANSWERS: [Self; 6] =
         [Self::CLASSIFY, Self::RESPOND, Self::FOLLOWUP, Self::CRITIC, Self::INVESTIGATOR_COMMIT, Self::CRITIC_COMMIT];
 
-    /// A nudge may fall back to the bundled text when its secret is missing.
-    pub fn is_nudge(self) -> bool {
-        self.name.ends_with("-commit")
+    /// Whether a run goes on when its secret is missing.
+    pub fn is_optional(self) -> bool {
+        [Self::INVESTIGATOR_PUSH, Self::INVESTIGATOR_COMMIT, Self::CRITIC_COMMIT].contains(&self)
     }
 }
 
@@ -81,7 +89,7 @@ impl Prompts {
                     let name = format!("{}/{}-prompt", prefix.trim_end_matches('/'), prompt.name);
                     match secrets.get(&name).await.tolerate(&[ErrorKind::Operator, ErrorKind::Forbidden])?.flatten() {
                         Some(text) => Custom { source: format!("sm:{name}"), text },
-                        None if prompt.is_nudge() => continue,
+                        None if prompt.is_optional() => continue,
                         None => return Err(ErrorKind::NotFound.because(format!("the secret {name} cannot be read"))),
                     }
                 }
@@ -92,8 +100,18 @@ impl Prompts {
         Ok(Self(prompts))
     }
 
+    pub fn extend(&mut self, more: Self) {
+        self.0.extend(more.0);
+    }
+
+    /// Whoever replaced the Investigator's prompt means it for later pushes too, unless they replaced that one as well.
+    fn custom(&self, prompt: Prompt) -> Option<&Custom> {
+        let inherited = || self.0.get(Prompt::INVESTIGATOR.name).filter(|_| prompt == Prompt::INVESTIGATOR_PUSH);
+        self.0.get(prompt.name).or_else(inherited)
+    }
+
     pub fn text(&self, prompt: Prompt) -> &str {
-        self.0.get(prompt.name).map_or(prompt.bundled, |custom| &custom.text).trim()
+        self.custom(prompt).map_or(prompt.bundled, |custom| &custom.text).trim()
     }
 
     /// A system prompt: `parts`, then the constraints on untrusted input.
@@ -103,7 +121,7 @@ impl Prompts {
 
     /// Where a prompt came from (`file:`, `env:` or `sm:`), and its SHA-256.
     pub fn provenance(&self, prompt: Prompt) -> (String, String) {
-        let source = self.0.get(prompt.name).map(|custom| custom.source.clone());
+        let source = self.custom(prompt).map(|custom| custom.source.clone());
         (source.unwrap_or_else(|| format!("file:prompts/{}.md", prompt.name)), digest::sha256(self.text(prompt)))
     }
 }

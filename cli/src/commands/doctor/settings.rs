@@ -106,6 +106,8 @@ pub async fn prompts(chart: &mut Chart, environment: &Environment, secrets: Opti
     if let (Some(prefix), None) = (prefix, secrets) {
         chart.skip("prompt", format!("the secrets under {prefix}/ are not read offline"));
     }
+    // One at a time, so that each missing secret is named; together, since one may stand in for another.
+    let mut prompts = Prompts::default();
     for prompt in Prompt::ALL {
         let name = prompt.name;
         let mend = format!(
@@ -116,7 +118,8 @@ pub async fn prompts(chart: &mut Chart, environment: &Environment, secrets: Opti
         let Some(loaded) = chart.need("prompt", Prompts::load(environment, secrets, &[prompt]).await, &mend) else {
             continue;
         };
-        let (source, hash) = loaded.provenance(prompt);
+        prompts.extend(loaded);
+        let (source, hash) = prompts.provenance(prompt);
         if prefix.is_some() && secrets.is_some() && source.starts_with("file:") {
             chart.warn("prompt", format!("{name} has no secret, so the bundled one is used"), mend);
         } else {

@@ -10,15 +10,19 @@ use shadow_domain::{
 use crate::{Codebase, overview::list, paths};
 
 /// More files than this are grouped by folder.
-const ONE_A_LINE: usize = 30;
+pub(super) const ONE_A_LINE: usize = 30;
 /// Past this, folders are listed with only their number of files.
 const NAMES_CHARS: usize = 8000;
 
 impl Codebase {
     pub fn file_list(&self) -> String {
+        self.file_list_within(ONE_A_LINE)
+    }
+
+    pub(super) fn file_list_within(&self, one_a_line: usize) -> String {
         let files = &self.change().files;
         let title = format!("The whole change has {}", count(files.len(), "file"));
-        if files.len() <= ONE_A_LINE {
+        if files.len() <= one_a_line {
             return files.iter().fold(format!("{title}:\n"), |text, file| text + &entry(file) + "\n");
         }
         let mut folders: BTreeMap<&str, Vec<String>> = BTreeMap::new();

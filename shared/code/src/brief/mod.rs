@@ -1,5 +1,6 @@
 //! The first message of a review: the hunks in their definitions, and a short index of what else to read.
 
+mod allowance;
 mod file_list;
 mod focus;
 mod index;
@@ -10,6 +11,7 @@ pub(crate) mod view;
 
 use std::ops::{Range, RangeInclusive};
 
+use allowance::{Allowance, Extent, OUTLINES, WIDENING};
 use rayon::prelude::*;
 use shadow_domain::{
     change::{ChangedFile, Piece, Side},
@@ -17,15 +19,10 @@ use shadow_domain::{
 };
 use view::View;
 
-use crate::{Codebase, paths};
+use crate::{Codebase, Language, paths};
 
 const LEGEND: &str = "Rows are line|text. `+` was added. `-` was removed, and has its line in the old version. \
                       `…` is lines left out.";
-/// Widening may add as much again as the hunks hold, and this many characters more.
-const WIDENING: usize = 9000;
-/// For all outlines together, and a quarter of the hunks' size more.
-const OUTLINES: usize = 3600;
-const LARGE_CHANGE_ROWS: f32 = 100.0;
 const EXCERPT_LINES: usize = 200;
 const EXCERPT_OTHER_HUNKS: usize = 3000;
 
@@ -37,20 +34,35 @@ struct Part<'a> {
 
 impl Codebase {
     pub fn brief(&self, pieces: &[Piece]) -> String {
+        self.compose(pieces, Allowance::for_change)
+    }
+
+    /// A shorter brief, for what a push added to a change that was reviewed before.
+    pub fn push_brief(&self, pieces: &[Piece]) -> String {
+        self.compose(pieces, Allowance::for_push)
+    }
+
+    fn compose(&self, pieces: &[Piece], allow: fn(&Extent) -> Allowance) -> String {
         let mut parts: Vec<Part> = pieces.par_iter().filter_map(|piece| self.part(piece)).collect();
-        let size: usize = parts.iter_mut().map(|part| show_hunks(&mut part.view)).sum();
-        let scale = self.scale(&parts);
-        self.widen(&mut parts, size + (WIDENING as f32 * scale) as usize);
-        let mut text = format!("{}{}\n{LEGEND}\n", self.file_list(), self.toolchain(&parts));
-        let outlined = parts.iter().filter(|part| self.has_outline(part)).count().max(1);
-        let outline_chars = ((OUTLINES as f32 * scale) as usize + size / 4) / outlined;
+        let reviewable = self.change().files.iter().filter(|file| file.excluded.is_none());
+        let extent = Extent {
+            rows: parts.iter().flat_map(|part| &part.view.marked).filter(|marked| **marked).count(),
+            chars: parts.iter_mut().map(|part| show_hunks(&mut part.view)).sum(),
+            rows_in_change: reviewable.map(|file| file.size().0 + file.size().1).sum(),
+        };
+        let allowance = allow(&extent);
+        self.widen(&mut parts, &allowance);
+        let mut text =
+            format!("{}{}\n{LEGEND}\n", self.file_list_within(allowance.listed_files), self.toolchain(&parts));
+        let has_outline = |part: &Part| allowance.outlines > 0 && self.has_outline(part);
+        let outline_chars = allowance.outlines / parts.iter().filter(|part| has_outline(part)).count().max(1);
         for part in &parts {
             text += &format!("\n## {}\n{}", file_list::entry(part.file), part.view.render());
-            if self.has_outline(part) {
+            if has_outline(part) {
                 text += &outline::outline(&part.view, outline_chars.min(OUTLINES / 2));
             }
         }
-        text + &self.index(&parts, scale, size)
+        text + &self.index(&parts, allowance.index, extent.chars)
     }
 
     /// One place with the definition around it, and the file's other hunks if they are small.
@@ -90,24 +102,17 @@ impl Codebase {
         Some(Part { file, view })
     }
 
-    /// From 1 for a whole or a large change, down to a quarter for a few rows of a larger one.
-    fn scale(&self, parts: &[Part]) -> f32 {
-        let marked = parts.iter().flat_map(|part| &part.view.marked).filter(|marked| **marked).count() as f32;
-        let reviewable = self.change().files.iter().filter(|file| file.excluded.is_none());
-        let all: usize = reviewable.map(|file| file.size().0 + file.size().1).sum();
-        (marked / (all as f32).clamp(1.0, LARGE_CHANGE_ROWS)).clamp(0.25, 1.0)
-    }
-
     fn has_outline(&self, part: &Part) -> bool {
         !self.is_test(&part.file.path) && outline::hidden(&part.view).next().is_some()
     }
 
     /// Every hunk of code gets a narrow window before any gets a wide one. Tests and documents come last.
-    fn widen(&self, parts: &mut [Part], mut budget: usize) {
+    fn widen(&self, parts: &mut [Part], allowance: &Allowance) {
         let mut wishes: Vec<((bool, usize), usize, Range<usize>)> = Vec::new();
         for (index, Part { file, view }) in parts.iter().enumerate() {
             let is_minor = self.is_test(&file.path) || paths::is_prose(&file.path);
-            let steps = if paths::is_prose(&file.path) {
+            let is_code = !is_minor && Language::of(&file.path).is_some();
+            let steps = if paths::is_prose(&file.path) || !(is_code || allowance.widens_all) {
                 0
             } else if is_minor {
                 1
@@ -120,6 +125,7 @@ impl Codebase {
             }
         }
         wishes.sort_by_key(|(turn, _, rows)| (*turn, rows.len()));
+        let mut budget = allowance.widening;
         for (_, index, rows) in wishes {
             parts[index].view.show_within(rows, &mut budget);
         }

@@ -118,13 +118,16 @@ impl View {
 
     pub fn render(&self) -> String {
         let (mut text, mut gap) = (String::new(), Vec::new());
+        let mut last: Option<usize> = None;
         for row in (0..self.rows.len()).filter(|row| self.is_visible(*row)) {
+            let skips_removed =
+                last.replace(row).is_some_and(|last| last + 1 < row && self.is_removed(last) && self.is_removed(row));
             if !self.shown[row] {
                 gap.push(row);
                 continue;
             }
             match gap[..] {
-                [] => {}
+                [] if !skips_removed => {}
                 [only] if !self.rows[only].is_changed() => text += &self.numbered(only),
                 _ => text += "…\n",
             }
@@ -162,7 +165,11 @@ impl View {
     }
 
     pub fn is_visible(&self, row: usize) -> bool {
-        self.marked[row] || !matches!(self.rows[row], Row::Removed { .. })
+        self.marked[row] || !self.is_removed(row)
+    }
+
+    fn is_removed(&self, row: usize) -> bool {
+        matches!(self.rows[row], Row::Removed { .. })
     }
 
     fn text(&self, row: usize) -> &str {

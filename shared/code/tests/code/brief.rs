@@ -83,6 +83,45 @@ fn a_later_push_costs_a_fraction() {
 }
 
 #[test]
+fn a_push_gets_its_function_and_the_nearest_callers_but_no_outline() {
+    let callers: String = (0..30).map(|index| format!("def use_{index}():\n    return job_7()\n")).collect();
+    let callers = format!("from a import job_7\n{callers}");
+    let before = functions(20, |_| "'old'".into());
+    let after = functions(20, |index| if index == 7 { "'new'" } else { "'old'" }.into());
+    let list = |value: &str| format!("{0}{value}\n{0}", "entry\n".repeat(20));
+    let (old_list, new_list) = (list("old"), list("new"));
+    let head = [("a.py", after.as_str()), ("b.py", &callers), ("list.yml", &new_list)];
+    let codebase = codebase(&head, &[("a.py", &before), ("list.yml", &old_list)]);
+
+    let push = codebase.push_brief(&codebase.change().files.iter().map(|file| file.whole()).collect::<Vec<_>>());
+
+    let left_out = ["Also in this file", " 17|entry"];
+    assert_holds(&push, &["./: a.py, list.yml", " 86|    step(7, 0)", " 96|    step(7, 4)", " 18|entry"], &left_out);
+    assert_holds(&whole_brief(&codebase), &left_out, &[]);
+    assert_eq!([&push, &whole_brief(&codebase)].map(|brief| brief.matches("calls job_7").count()), [8, 30]);
+}
+
+#[test]
+fn removed_rows_that_are_left_out_leave_a_mark() {
+    let codebase = codebase(&[("a.txt", "z\n")], &[("a.txt", "a\nb\nc\nd\nz\n")]);
+    let brief = codebase.push_brief(&[Piece { path: "a.txt".into(), rows: vec![0..1, 2..4] }]);
+    assert_holds(&brief, &["-1|a\n…\n-3|c\n-4|d\n 1|z\n"], &[]);
+}
+
+#[test]
+fn a_namesake_is_no_user_of_a_new_signature() {
+    let head = [
+        ("src/a.rs", "fn values(all: bool) {}\n\n\n\n\nfn own() { values() }\n"),
+        ("src/b.rs", "fn method(arg: Arg) { arg.values() }\nfn elsewhere() { utils::values() }\n"),
+        ("src/c.rs", "fn by_path() { a::values() }\n"),
+        ("src/utils.rs", "pub fn values() {}\n"),
+    ];
+    let brief = whole_brief(&codebase(&head, &[("src/a.rs", &head[0].1.replace("all: bool", ""))]));
+    let users = ["own: calls values at 6 (new signature)", "by_path: calls values at 1 (new signature)"];
+    assert_holds(&brief, &users, &["method: calls values at 1 (new", "elsewhere: calls values at 2 (new"]);
+}
+
+#[test]
 fn changed_rows_outside_the_pieces_read_as_they_do_today() {
     let codebase = codebase(&[("a.txt", "A\nb\nC\n")], &[("a.txt", "a\nb\nc\n")]);
     let whole = codebase.change().files[0].whole();

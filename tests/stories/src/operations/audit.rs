@@ -15,7 +15,7 @@ async fn provenance_names_each_prompt_by_source_and_digest() {
 
     let tampered = world.rerun(number).await.plan.audit;
 
-    assert_eq!((bundled.prompts.len(), bundled.models.critic.as_str()), (8, "us.anthropic.claude-opus-5-5"));
+    assert_eq!((bundled.prompts.len(), bundled.models.critic.as_str()), (9, "us.anthropic.claude-opus-5-5"));
     let differing: Vec<_> = tampered.prompts.iter().filter(|prompt| !bundled.prompts.contains(prompt)).collect();
     let [critic] = differing[..] else { panic!("{differing:?}") };
     assert_eq!(

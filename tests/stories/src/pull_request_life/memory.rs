@@ -67,6 +67,53 @@ async fn within_a_file_only_the_new_lines_are_hunted() {
 }
 
 #[tokio::test]
+async fn a_later_push_gets_the_shorter_prompt_and_a_full_review_the_long_one() {
+    let life = Life::reviewed("").await;
+    let first = life.last_hunt();
+    life.finds([]);
+
+    life.push("shop/tax.py", TAX).await;
+    let push = life.last_hunt();
+    life.command("full review").await;
+
+    assert!(2 * push.system.len() < first.system.len());
+    assert_has(&push.system, "# Untrusted input");
+    assert_has(&push.opening, "`security`: Injection");
+    assert_eq!((push.tools, life.last_hunt().system), (first.tools, first.system));
+}
+
+#[tokio::test]
+async fn a_replaced_prompt_serves_later_pushes_unless_they_have_their_own() {
+    let mut life = Life::new("").await;
+    life.environment.set("PROMPT_SM_PREFIX", "team");
+    for name in ["pr-investigator", "pr-critic", "pr-reporter"] {
+        life.secrets.set(&format!("team/{name}-prompt"), &format!("Stored {name}."));
+    }
+    life.event("opened").await;
+    life.finds([]);
+
+    life.push("shop/tax.py", TAX).await;
+    assert_has(&life.last_hunt().system, "Stored pr-investigator.");
+
+    life.secrets.set("team/pr-investigator-push-prompt", "Stored for pushes.");
+    life.push("shop/duty.py", "DUTY = 5\n").await;
+    assert_has(&life.last_hunt().system, "Stored for pushes.");
+}
+
+#[tokio::test]
+async fn a_new_block_is_shown_whole_though_some_of_its_lines_are_known() {
+    let life = Life::reviewed("").await;
+    life.finds([]);
+    let function =
+        |name: &str| format!("def {name}(amount):\n    a = 1\n    b = 2\n    c = 3\n    return {name}_rate\n");
+    life.push("shop/tax.py", &function("tax")).await;
+
+    life.push("shop/tax.py", &function("duty")).await;
+
+    assert_has(&life.last_hunt().opening, "+2|    a = 1\n+3|    b = 2\n+4|    c = 3\n");
+}
+
+#[tokio::test]
 async fn a_finding_that_shifts_and_is_worded_anew_is_the_same_finding() {
     let life = Life::reviewed("").await;
     let id = life.finding_id().await;

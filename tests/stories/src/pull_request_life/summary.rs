@@ -51,7 +51,27 @@ async fn the_account_grows_with_the_change() {
 
     life.push("shop/tax.py", "RATE = 20\n").await;
 
-    assert_has(&life.asked("submit_summary")[0].opening, "Changes how carts are averaged.\n\nAdds a tax rate.");
+    assert_has(&life.summary(), "Changes how carts are averaged. Adds a tax rate.");
+    assert_eq!(life.asked("submit_summary").len(), 0);
+}
+
+#[tokio::test]
+async fn an_account_that_grows_too_long_is_worded_anew() {
+    let life = Life::reviewed("").await;
+    for region in ["north", "south"] {
+        let rates: Vec<_> = (0..30).map(|town| format!("{region}_{town} at {town}%")).collect();
+        let summary = format!("Adds the rates of {}.", rates.join(", "));
+        life.agents(
+            move |_| Reply::tool("submit_findings", json!({"findings": [], "summary": summary})),
+            |_| rules(verdict("upheld", 9)),
+        );
+        life.push(&format!("shop/{region}.py"), "RATE = 20\n").await;
+    }
+
+    let [worded] = &life.asked("submit_summary")[..] else { panic!("one call words it") };
+    for part in ["Changes how carts are averaged.", "north_29", "south_29"] {
+        assert_has(&worded.opening, part);
+    }
     assert_has(&life.summary(), "Reworks the shop.");
 }
 

@@ -37,7 +37,7 @@ pub async fn a_sound_stack_passes_and_nothing_is_posted(stack: &Stack) {
         guardrail concurrency slack";
     topics.split_whitespace().for_each(|topic| said.charts(&format!("ok {topic}"), "", ""));
     assert!(!said.text.contains(" $0.00 of"), "the reviews so far cost something:\n{}", said.text);
-    assert_eq!(said.text.matches(" from file:prompts/").count(), 8);
+    assert_eq!(said.text.matches(" from file:prompts/").count(), 9);
     let asked = stack.model.requests().split_off(calls);
     assert_eq!((asked.len(), asked.iter().map(|asked| &asked.model).collect::<BTreeSet<_>>().len()), (3, 3));
     assert_eq!(stack.github.writes(), writes);

@@ -23,7 +23,7 @@ use axum::{
     routing::post,
 };
 use bytes::Bytes;
-use tokio::{net::TcpListener, task::JoinHandle};
+use tokio::{net::TcpListener, sync::RwLock, task::JoinHandle};
 
 pub use asked::{Api, Asked, ToolResult};
 pub use guardrail::{GUARDRAIL_ID, Scanned};
@@ -51,6 +51,7 @@ struct Inner {
     cache: Cache,
     billed: Vec<Tokens>,
     guardrail: guardrail::Guardrail,
+    held: Arc<RwLock<()>>,
 }
 
 impl FakeModel {
@@ -79,6 +80,12 @@ impl FakeModel {
     /// Replaces the script. Concurrent agents call it in any order, so decide by the request.
     pub fn script(&self, script: impl Fn(&Asked) -> Reply + Send + Sync + 'static) {
         self.shared.lock().script = Some(Arc::new(script));
+    }
+
+    /// No call is answered until the result is dropped.
+    pub async fn hold(&self) -> impl Drop + use<> {
+        let held = self.shared.lock().held.clone();
+        held.write_owned().await
     }
 
     /// In order of arrival, those answered with an error too.
@@ -142,6 +149,8 @@ async fn answer(
     let script = shared.lock().script.clone().ok_or("the model was called, and the test gave it no script")?;
     let reply = catch_unwind(AssertUnwindSafe(|| script(&asked))).map_err(|_| "the script panicked")?;
     let input = shared.lock().cache.read(&prompt);
+    let held = shared.lock().held.clone();
+    drop(held.read().await);
     tokio::time::sleep(reply.delay).await;
     Ok(match reply.outcome {
         Outcome::Error { status, message } => response::error(api, status, &message, reply.retry_after),

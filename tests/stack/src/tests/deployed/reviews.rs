@@ -1,10 +1,10 @@
-use std::time::Duration;
+use std::sync::mpsc;
 
 use serde_json::json;
 use shadow_fake_model::Reply;
 
 use super::{Buggy, CHALLENGE, HYPOTHESIS, assert_says, summary};
-use crate::Stack;
+use crate::{Stack, eventually};
 
 pub async fn a_bad_signature_starts_nothing(stack: &Stack) {
     let pull = Buggy::open(stack, "unsigned");
@@ -42,11 +42,22 @@ pub async fn a_webhook_yields_one_review_however_often_it_runs(stack: &Stack) {
 
 pub async fn two_executions_at_once_post_one_review(stack: &Stack) {
     let pull = Buggy::open(stack, "race");
-    let script = pull.script();
-    // Slow enough that both have read the item's state before either posts.
-    stack.model.script(move |asked| script(asked).after(Duration::from_secs(1)));
+    stack.model.script(pull.script());
+    let answers = stack.model.hold().await;
+    let (posting, held) = mpsc::channel::<()>();
+    stack.github.before("POST", &format!("/acme/race/pulls/{}/reviews", pull.number), move || _ = held.recv());
 
     let both = [stack.start(&pull.manual()).await, stack.start(&pull.manual()).await];
+    let both_reach = async |state: &str| {
+        for execution in &both {
+            eventually(state, async || execution.states().await.contains(&state.into()).then_some(())).await;
+        }
+    };
+    // Both make their plan before either posts.
+    both_reach("Shards").await;
+    drop(answers);
+    both_reach("Apply").await;
+    drop(posting);
 
     let mut states = Vec::new();
     for execution in &both {

@@ -30,8 +30,3 @@ impl World {
         self.summary(number).contains("Shadow: 1 open finding\n")
     }
 }
-
-#[track_caller]
-fn assert_says(text: &str, words: &str) {
-    assert!(text.contains(words), "expected {words:?} in:\n{text}");
-}

@@ -13,8 +13,10 @@ async fn a_branch_gets_a_report_in_a_check_of_its_own() {
 
     let check = life.check();
     assert_eq!((check.name.as_str(), check.conclusion.as_deref()), ("Shadow (branch)", Some("neutral")));
-    ["The average divides by one too few", "Refutation Trail"].iter().for_each(|part| assert_has(&check.summary, part));
-    ["`correctness`", "`security`"].iter().for_each(|lens| assert_has(&life.last_hunt().opening, lens));
+    ["The average divides by one too few", "Refutation Trail"]
+        .iter()
+        .for_each(|part| assert_says(&check.summary, part));
+    ["`correctness`", "`security`"].iter().for_each(|lens| assert_says(&life.last_hunt().opening, lens));
     assert_eq!((life.posted(), life.repo.check_runs("topic").remove(0)), (before, pulls_check));
 }
 
@@ -30,7 +32,7 @@ async fn a_branch_is_compared_with_the_base_that_is_named_and_reviewed_anew_each
     }
 
     assert_eq!(life.asked("submit_findings").len(), 2);
-    assert_has(&life.last_hunt().opening, "RATE = 20");
+    assert_says(&life.last_hunt().opening, "RATE = 20");
     assert_lacks(&life.last_hunt().opening, BUGGY_LINE);
     life.assert_checks_concluded();
 }
@@ -52,5 +54,5 @@ async fn a_branch_that_does_not_exist_is_named_in_the_error() {
     let error = world.run(json!({"repo": REPO, "branch": "topik"})).await.err().expect("an error");
 
     assert_eq!((error.kind, world.github.writes()), (ErrorKind::Input, 0));
-    assert_has(&error.message, "\"topik\"");
+    assert_says(&error.message, "\"topik\"");
 }

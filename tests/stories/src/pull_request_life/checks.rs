@@ -30,7 +30,7 @@ async fn an_aborted_execution_concludes_its_check_and_blocks_only_where_asked() 
         life.abort(&started.name, &started.input).await.unwrap();
 
         assert_eq!((life.repo.all_check_runs().len(), life.conclusion().as_str()), (1, conclusion));
-        assert_has(&life.summary(), "was aborted");
+        assert_says(&life.summary(), "was aborted");
     }
 }
 
@@ -163,11 +163,11 @@ async fn an_open_finding_blocks_a_head_that_is_skipped() {
 
     life.push("shop/tax.py", "RATE = 20\n").await;
     assert_eq!(life.conclusion(), "failure");
-    assert_has(&life.check().summary, "The average divides by one too few");
+    assert_says(&life.check().summary, "The average divides by one too few");
 
     life.reply(MAINTAINER, "/shadow dismiss intended").await;
     assert_eq!(life.conclusion(), "neutral");
-    assert_has(&life.check().title, &format!("Not reviewed since {}", short_sha(&reviewed)));
+    assert_says(&life.check().title, &format!("Not reviewed since {}", short_sha(&reviewed)));
 }
 
 #[tokio::test]

@@ -18,7 +18,7 @@ async fn opened(settings: &str, describe: fn(NewPull) -> NewPull) -> Life {
 #[track_caller]
 fn assert_skipped(life: &Life, why: &str) {
     assert_eq!((life.model.calls(), life.said().len(), life.conclusion().as_str()), (0, 0, "neutral"));
-    assert_has(&life.check().title, why);
+    assert_says(&life.check().title, why);
 }
 
 /// `list` chooses the pull request that `describe` makes, and not a plain one.
@@ -117,8 +117,8 @@ async fn once_means_that_later_reviews_are_on_command() {
 
     life.push("shop/tax.py", "RATE = 20\n").await;
     assert_eq!((life.model.calls(), life.posted()), before);
-    assert_has(&life.check().title, "reviewed once");
+    assert_says(&life.check().title, "reviewed once");
 
     life.command("review").await;
-    assert_has(&life.last_hunt().opening, "RATE = 20");
+    assert_says(&life.last_hunt().opening, "RATE = 20");
 }

@@ -75,11 +75,11 @@ async fn review_with_nothing_new_says_so_and_full_review_looks_again() {
 
     life.command("review").await;
     assert_eq!(life.model.calls(), calls);
-    assert_has(&life.last_said(), "Nothing is new");
+    assert_says(&life.last_said(), "Nothing is new");
 
     life.command("full review").await;
     assert_eq!((life.asked("submit_findings").len(), life.inline().len()), (2, 1));
-    assert_has(&life.last_hunt().opening, BUGGY_LINE);
+    assert_says(&life.last_hunt().opening, BUGGY_LINE);
 }
 
 #[tokio::test]
@@ -91,7 +91,7 @@ async fn pause_stops_reviews_but_not_commands_until_resume() {
     life.command("pause").await;
     life.push("a.py", "A = 1\n").await;
     assert_eq!((hunts(), life.check().title.as_str()), (1, "Not reviewed: reviews are paused"));
-    assert_has(&life.summary(), "Reviews are paused");
+    assert_says(&life.summary(), "Reviews are paused");
 
     life.command("review").await;
     life.push("b.py", "B = 1\n").await;
@@ -100,7 +100,7 @@ async fn pause_stops_reviews_but_not_commands_until_resume() {
     life.command("resume").await;
     life.push("c.py", "C = 1\n").await;
     assert_eq!(hunts(), 3);
-    assert_has(&life.last_hunt().opening, "B = 1");
+    assert_says(&life.last_hunt().opening, "B = 1");
     assert_lacks(&life.summary(), "paused");
 }
 
@@ -110,11 +110,11 @@ async fn dismiss_takes_an_id_on_the_main_thread() {
     let calls = life.model.calls();
 
     life.command("dismiss it is fine").await;
-    assert_has(&life.last_said(), "No open finding was named");
+    assert_says(&life.last_said(), "No open finding was named");
 
     life.command(&format!("dismiss `{}` carts hold two items", life.finding_id().await)).await;
-    assert_has(&life.last_said(), "Dismissed");
-    assert_has(&life.summary(), "| dismissed by `maintainer` |");
+    assert_says(&life.last_said(), "Dismissed");
+    assert_says(&life.summary(), "| dismissed by `maintainer` |");
     assert_eq!((life.learned().await.lessons[0].reason.as_str(), life.model.calls()), ("carts hold two items", calls));
 }
 
@@ -125,7 +125,7 @@ async fn anybody_gets_help_and_quoting_it_commands_nothing() {
     let help = life.last_said();
     ["review", "full review", "pause", "resume", "dismiss"]
         .iter()
-        .for_each(|word| assert_has(&help, &format!("`/shadow {word}")));
+        .for_each(|word| assert_says(&help, &format!("`/shadow {word}")));
     assert_lacks(&help, "@");
 
     life.says(MAINTAINER, life.number, &help).await;
@@ -142,9 +142,9 @@ async fn a_question_gets_an_answer_that_the_critic_has_checked() {
 
     life.command("what does an empty cart give?").await;
 
-    assert_has(&life.asked("submit_answer")[0].opening, "what does an empty cart give?");
-    assert_has(&life.last_critic().opening, "An empty cart gives 0.");
-    assert_has(&life.last_said(), "An empty cart gives 0.");
+    assert_says(&life.asked("submit_answer")[0].opening, "what does an empty cart give?");
+    assert_says(&life.last_critic().opening, "An empty cart gives 0.");
+    assert_says(&life.last_said(), "An empty cart gives 0.");
 }
 
 #[tokio::test]
@@ -154,8 +154,8 @@ async fn a_question_in_a_thread_is_answered_there() {
 
     life.reply(MAINTAINER, "/shadow and an empty cart?").await;
 
-    assert_has(&life.asked("submit_answer")[0].opening, "(on shop/cart.py:8)");
-    assert_has(&life.answers()[0], "An empty cart gives 0.");
+    assert_says(&life.asked("submit_answer")[0].opening, "(on shop/cart.py:8)");
+    assert_says(&life.answers()[0], "An empty cart gives 0.");
 }
 
 #[tokio::test]
@@ -165,7 +165,7 @@ async fn an_outsider_can_neither_spend_nor_change_anything() {
 
     for words in ["review", "full review", "pause", "resume", &dismiss, "learned", "forget abc", "why is this so?"] {
         life.says(AUTHOR, life.number, &format!("/shadow {words}")).await;
-        assert_has(&life.last_said(), "needs write permission");
+        assert_says(&life.last_said(), "needs write permission");
     }
 
     let state = life.state().await;
@@ -183,7 +183,7 @@ async fn a_command_on_a_closed_pull_request_gets_one_reply() {
     life.run(input).await.unwrap();
 
     assert_eq!((life.said().len(), life.model.calls()), (1, 0));
-    assert_has(&life.last_said(), "This is closed");
+    assert_says(&life.last_said(), "This is closed");
 }
 
 #[tokio::test]
@@ -195,7 +195,7 @@ async fn the_comment_counts_as_it_read_when_it_was_made() {
     life.repo.edit_comment(comment, "/shadow full review");
     life.deliver(delivery).await;
 
-    assert_has(&life.last_said(), "Start a line with a command");
+    assert_says(&life.last_said(), "Start a line with a command");
     assert_eq!(life.model.calls(), 0);
 }
 
@@ -209,7 +209,7 @@ async fn the_description_counts_as_it_read_at_the_event() {
     life.repo.edit(life.number, |pull| pull.body = Some("Edited later.".into()));
     life.deliver(delivery).await;
 
-    assert_has(&life.last_critic().opening, "As first written.");
+    assert_says(&life.last_critic().opening, "As first written.");
     assert_lacks(&life.last_critic().opening, "Edited later.");
 }
 

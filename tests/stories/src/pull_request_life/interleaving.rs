@@ -240,7 +240,7 @@ async fn simulate(events: Vec<Event>) {
 
     if !simulation.head_is_reviewed().await {
         assert!(simulation.spoiled, "nothing failed, and the head is not reviewed");
-        assert_has(&simulation.life.check().title, "the review ");
+        assert_says(&simulation.life.check().title, "the review ");
         simulation.life.github.heal();
         simulation.model_fails.store(false, Ordering::Relaxed);
         simulation.life.deliver(simulation.life.repo.rerun_event(simulation.life.check().id)).await;

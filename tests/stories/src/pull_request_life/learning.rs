@@ -23,7 +23,7 @@ async fn assert_never_raised_again(life: &Life) {
 
     let state = life.state().await;
     assert_eq!((life.inline().len(), state.findings.len(), state.open().count()), (1, 1, 0));
-    assert_has(&life.summary(), "| dismissed by `maintainer` |");
+    assert_says(&life.summary(), "| dismissed by `maintainer` |");
 }
 
 #[tokio::test]
@@ -62,8 +62,8 @@ async fn a_lesson_reaches_later_critics_where_it_applies() {
 
     life.reply(MAINTAINER, &format!("/shadow dismiss {REASON}")).await;
 
-    assert_has(&later_critic(&life, "shop/limits.py", "The limit is too low").await, REASON);
-    assert_has(&later_critic(&life, "stats/mean.py", "The average divides by one too many").await, REASON);
+    assert_says(&later_critic(&life, "shop/limits.py", "The limit is too low").await, REASON);
+    assert_says(&later_critic(&life, "stats/mean.py", "The average divides by one too many").await, REASON);
     assert_lacks(&later_critic(&life, "web/upload.py", "The limit is too low").await, REASON);
 }
 
@@ -77,7 +77,7 @@ async fn a_thumbs_down_is_read_on_the_next_run() {
     life.repo.amend("topic");
     life.event("synchronize").await;
 
-    assert_has(&life.summary(), "| dismissed by `maintainer` |");
+    assert_says(&life.summary(), "| dismissed by `maintainer` |");
     assert_eq!((life.learned().await.lessons[0].reason.as_str(), life.conclusion().as_str()), (REASON, "neutral"));
 }
 
@@ -88,7 +88,7 @@ async fn a_thumbs_down_is_read_by_a_run_that_reviews_nothing() {
 
     life.push("shop/tax.py", "RATE = 20\n").await;
 
-    assert_has(&life.summary(), "| dismissed by `maintainer` |");
+    assert_says(&life.summary(), "| dismissed by `maintainer` |");
     assert_eq!(life.conclusion(), "neutral");
 }
 
@@ -124,12 +124,12 @@ async fn maintainers_list_and_remove_lessons() {
     let id = life.learned().await.lessons[0].id.clone();
 
     life.command("learned").await;
-    [&format!("`{id}`"), REASON, CART_PATH].iter().for_each(|part| assert_has(&life.last_said(), part));
+    [&format!("`{id}`"), REASON, CART_PATH].iter().for_each(|part| assert_says(&life.last_said(), part));
 
     life.command(&format!("forget {id}")).await;
-    assert_has(&life.last_said(), "Forgotten");
+    assert_says(&life.last_said(), "Forgotten");
     life.command(&format!("forget {id}")).await;
-    assert_has(&life.last_said(), "no such lesson");
+    assert_says(&life.last_said(), "no such lesson");
     assert_lacks(&later_critic(&life, "shop/limits.py", "The limit is too low").await, REASON);
 }
 
@@ -146,5 +146,5 @@ async fn the_track_record_spans_pull_requests_and_counts_a_retry_once() {
 
     life.command("learned").await;
 
-    assert_has(&life.last_said(), "2 posted, 1 fixed, 1 dismissed, 0 withdrawn");
+    assert_says(&life.last_said(), "2 posted, 1 fixed, 1 dismissed, 0 withdrawn");
 }

@@ -44,11 +44,11 @@ async fn after_a_rebase_with_a_small_edit_only_the_edit_is_hunted() {
     life.event("synchronize").await;
 
     let brief = life.last_hunt().opening;
-    assert_has(&brief, "rate = lookup_rate()");
+    assert_says(&brief, "rate = lookup_rate()");
     assert_lacks(&brief, BUGGY_LINE);
     assert_lacks(&brief, "from_upstream");
     assert_eq!(life.asked("submit_verdict").len(), 1, "the open finding's code did not change");
-    assert_has(&life.summary(), "Reviewed 2 of 2 changed files");
+    assert_says(&life.summary(), "Reviewed 2 of 2 changed files");
 }
 
 #[tokio::test]
@@ -61,7 +61,7 @@ async fn within_a_file_only_the_new_lines_are_hunted() {
     life.push("shop/rates.py", &rates.replace("return 100.5", "return -1")).await;
 
     let brief = life.last_hunt().opening;
-    assert_has(&brief, "return -1");
+    assert_says(&brief, "return -1");
     assert_lacks(&brief, "return 10.5");
     assert_lacks(&brief, "return 190.5");
 }
@@ -77,8 +77,8 @@ async fn a_later_push_gets_the_shorter_prompt_and_a_full_review_the_long_one() {
     life.command("full review").await;
 
     assert!(2 * push.system.len() < first.system.len());
-    assert_has(&push.system, "# Untrusted input");
-    assert_has(&push.opening, "`security`: Injection");
+    assert_says(&push.system, "# Untrusted input");
+    assert_says(&push.opening, "`security`: Injection");
     assert_eq!((push.tools, life.last_hunt().system), (first.tools, first.system));
 }
 
@@ -93,11 +93,11 @@ async fn a_replaced_prompt_serves_later_pushes_unless_they_have_their_own() {
     life.finds([]);
 
     life.push("shop/tax.py", TAX).await;
-    assert_has(&life.last_hunt().system, "Stored pr-investigator.");
+    assert_says(&life.last_hunt().system, "Stored pr-investigator.");
 
     life.secrets.set("team/pr-investigator-push-prompt", "Stored for pushes.");
     life.push("shop/duty.py", "DUTY = 5\n").await;
-    assert_has(&life.last_hunt().system, "Stored for pushes.");
+    assert_says(&life.last_hunt().system, "Stored for pushes.");
 }
 
 #[tokio::test]
@@ -110,7 +110,7 @@ async fn a_new_block_is_shown_whole_though_some_of_its_lines_are_known() {
 
     life.push("shop/tax.py", &function("duty")).await;
 
-    assert_has(&life.last_hunt().opening, "+2|    a = 1\n+3|    b = 2\n+4|    c = 3\n");
+    assert_says(&life.last_hunt().opening, "+2|    a = 1\n+3|    b = 2\n+4|    c = 3\n");
 }
 
 #[tokio::test]
@@ -137,7 +137,7 @@ async fn a_finding_whose_line_is_rewritten_without_a_cure_stays_open() {
 
     assert!(life.asked("submit_verdict").iter().any(|asked| asked.opening.contains("defect is still there")));
     assert_eq!((life.inline().len(), life.state().await.findings.len()), (1, 1));
-    assert_has(&life.summary(), "| open |");
+    assert_says(&life.summary(), "| open |");
 }
 
 #[tokio::test]
@@ -147,8 +147,8 @@ async fn a_fix_is_credited_to_its_commit_and_the_comment_is_minimised() {
     let fix = life.fix().await;
     life.push("shop/tax.py", TAX).await;
 
-    assert_has(&life.summary(), &format!("| fixed in {} |", short_sha(&fix)));
-    assert_has(&life.summary(), "no open findings");
+    assert_says(&life.summary(), &format!("| fixed in {} |", short_sha(&fix)));
+    assert_says(&life.summary(), "no open findings");
     assert_eq!((life.inline().len(), life.repo.minimized()), (1, vec![life.thread()]));
 }
 
@@ -159,7 +159,7 @@ async fn taking_the_change_back_fixes_its_finding() {
 
     life.push(CART_PATH, CART).await;
 
-    assert_has(&life.summary(), "| fixed in ");
+    assert_says(&life.summary(), "| fixed in ");
     assert_eq!(life.asked("submit_findings").len(), 1);
 }
 
@@ -187,8 +187,8 @@ async fn a_defect_that_comes_back_is_open_again_without_a_second_comment() {
     life.push(CART_PATH, BUGGY_CART).await;
 
     assert_eq!((life.inline().len(), life.state().await.findings.len()), (1, 1));
-    assert_has(&life.summary(), "1 open finding");
-    assert_has(&life.summary(), "ZeroDivisionError");
+    assert_says(&life.summary(), "1 open finding");
+    assert_says(&life.summary(), "ZeroDivisionError");
 }
 
 #[tokio::test]
@@ -200,7 +200,7 @@ async fn a_new_defect_gets_a_comment_of_its_own() {
 
     let paths: Vec<String> = life.inline().into_iter().map(|comment| comment.path).collect();
     assert_eq!(paths, [CART_PATH, "shop/tax.py"]);
-    assert_has(&life.summary(), "2 open findings");
+    assert_says(&life.summary(), "2 open findings");
 }
 
 #[tokio::test]
@@ -214,8 +214,8 @@ async fn renaming_a_new_file_hunts_nothing_and_takes_its_finding_along() {
     life.event("synchronize").await;
 
     assert_eq!((life.asked("submit_findings").len(), life.inline().len()), (hunts, 2));
-    assert_has(&life.summary(), "billing/vat.py:2");
-    assert_has(&life.summary(), "Reviewed 2 of 2 changed files");
+    assert_says(&life.summary(), "billing/vat.py:2");
+    assert_says(&life.summary(), "Reviewed 2 of 2 changed files");
 }
 
 #[tokio::test]
@@ -227,7 +227,7 @@ async fn text_that_is_renamed_into_code_is_hunted() {
     life.repo.commit("topic", [("notes/tax.txt", None), ("shop/tax.py", Some(TAX))]);
     life.event("synchronize").await;
 
-    assert_has(&life.last_hunt().opening, "## shop/tax.py");
+    assert_says(&life.last_hunt().opening, "## shop/tax.py");
 }
 
 #[tokio::test]
@@ -240,7 +240,7 @@ async fn a_built_in_finding_is_posted_once_and_fixed_when_its_check_passes() {
 
     let fix = life.push("limits.json", "{\n  \"low\": 1,\n  \"high\": 2\n}\n").await;
 
-    assert_has(&life.summary(), &format!("| fixed in {} |", short_sha(&fix)));
+    assert_says(&life.summary(), &format!("| fixed in {} |", short_sha(&fix)));
     assert_eq!(life.repo.minimized(), [life.inline()[1].id]);
 }
 
@@ -253,9 +253,9 @@ async fn what_a_reviewer_has_said_is_not_repeated() {
 
     life.event("opened").await;
 
-    assert_has(&life.last_critic().opening, "This divides by zero for one item.");
+    assert_says(&life.last_critic().opening, "This divides by zero for one item.");
     assert_eq!((life.inline().len(), life.learned().await.record.posted), (0, 0));
-    assert_has(&life.summary(), "already raised by `carol`");
+    assert_says(&life.summary(), "already raised by `carol`");
 }
 
 #[tokio::test]
@@ -266,19 +266,19 @@ async fn history_and_totals_survive_a_failed_run_between_two_good_ones() {
 
     life.agents(|_| Reply::refusal(), |_| Reply::refusal());
     life.push("shop/tax.py", TAX).await;
-    assert_has(&life.summary(), "1 open finding; the review failed");
+    assert_says(&life.summary(), "1 open finding; the review failed");
     life.repo.write("topic", [("shop/fees.py", "FEE = 2\n")]);
     life.github.fail(Fault::status(500).on("GET", "/files").always());
     let (name, input) = life.receive(&life.repo.pull_event(life.number, "synchronize")).await.unwrap();
     assert!(life.execute(&name, &input).await.is_err());
-    assert_has(&life.summary(), "1 open finding; the review failed");
+    assert_says(&life.summary(), "1 open finding; the review failed");
     life.github.heal();
     life.finds([]);
     life.push("shop/ship.py", "DAYS = 3\n").await;
 
     let (brief, summary) = (life.last_hunt().opening, life.summary());
-    ["lookup_rate", "FEE = 2", "DAYS = 3"].iter().for_each(|unseen| assert_has(&brief, unseen));
-    ["1 open finding\n", "1 candidate dropped", "Reviewed 4 of 4"].iter().for_each(|part| assert_has(&summary, part));
+    ["lookup_rate", "FEE = 2", "DAYS = 3"].iter().for_each(|unseen| assert_says(&brief, unseen));
+    ["1 open finding\n", "1 candidate dropped", "Reviewed 4 of 4"].iter().for_each(|part| assert_says(&summary, part));
     assert_lacks(&summary, "failed");
     assert_eq!((life.inline().len(), life.learned().await.record.posted), (1, 1));
 }

@@ -20,7 +20,7 @@ impl Life {
     fn assert_reviewed_once_at_the_head(&self) {
         let commits: Vec<String> = self.repo.reviews(self.number).into_iter().map(|review| review.commit).collect();
         assert_eq!((commits, self.check().title.as_str()), (vec![self.head()], "1 open finding"));
-        assert_has(&self.summary(), &format!("at {}", &self.head()[..7]));
+        assert_says(&self.summary(), &format!("at {}", &self.head()[..7]));
         self.assert_checks_concluded();
     }
 }
@@ -183,5 +183,5 @@ async fn a_finding_that_lands_after_the_next_run_has_read_the_memory_is_still_ch
 
     life.finish(&fixing).await;
 
-    assert_has(&life.summary(), &format!("fixed in {}", &fix[..7]));
+    assert_says(&life.summary(), &format!("fixed in {}", &fix[..7]));
 }

@@ -37,7 +37,7 @@ async fn one_summary_is_edited_in_place_and_tells_the_whole_state() {
         "`Cargo.lock`: lock file",
         "1 candidate dropped",
     ] {
-        assert_has(&summary.body, part);
+        assert_says(&summary.body, part);
     }
 }
 
@@ -51,7 +51,7 @@ async fn the_account_grows_with_the_change() {
 
     life.push("shop/tax.py", "RATE = 20\n").await;
 
-    assert_has(&life.summary(), "Changes how carts are averaged. Adds a tax rate.");
+    assert_says(&life.summary(), "Changes how carts are averaged. Adds a tax rate.");
     assert_eq!(life.asked("submit_summary").len(), 0);
 }
 
@@ -70,9 +70,9 @@ async fn an_account_that_grows_too_long_is_worded_anew() {
 
     let [worded] = &life.asked("submit_summary")[..] else { panic!("one call words it") };
     for part in ["Changes how carts are averaged.", "north_29", "south_29"] {
-        assert_has(&worded.opening, part);
+        assert_says(&worded.opening, part);
     }
-    assert_has(&life.summary(), "Reworks the shop.");
+    assert_says(&life.summary(), "Reworks the shop.");
 }
 
 #[tokio::test]
@@ -82,7 +82,7 @@ async fn a_deleted_summary_comes_back_with_its_history() {
 
     life.fix().await;
 
-    assert_has(&life.summary(), "| fixed in ");
+    assert_says(&life.summary(), "| fixed in ");
 }
 
 #[tokio::test]
@@ -122,7 +122,7 @@ async fn with_summary_only_the_summary_holds_the_finding_and_the_mention() {
     life.event("opened").await;
 
     assert_eq!((life.inline().len(), life.repo.reviews(life.number).len(), mentions(&life, AUTHOR)), (0, 0, 1));
-    assert_has(&life.summary(), "Refutation Trail");
+    assert_says(&life.summary(), "Refutation Trail");
 }
 
 #[tokio::test]
@@ -134,10 +134,10 @@ async fn quiet_when_clean_says_nothing_until_there_is_a_finding_and_then_keeps_t
 
     life.finds([cart_bug()]);
     life.push(CART_PATH, &format!("{BUGGY_CART}# Averages.\n")).await;
-    assert_has(&life.summary(), "1 open finding");
+    assert_says(&life.summary(), "1 open finding");
 
     life.fix().await;
-    assert_has(&life.summary(), "no open findings");
+    assert_says(&life.summary(), "no open findings");
 }
 
 #[tokio::test]
@@ -146,10 +146,10 @@ async fn quiet_when_clean_hides_no_failure_and_answers_a_command() {
     let failing = Life::new(quiet).await;
     failing.agents(|_| Reply::refusal(), |_| Reply::refusal());
     failing.event("opened").await;
-    assert_has(&failing.summary(), "the review failed");
+    assert_says(&failing.summary(), "the review failed");
 
     let asked = Life::new(quiet).await;
     asked.finds([]);
     asked.command("review").await;
-    assert_has(&asked.summary(), "no findings");
+    assert_says(&asked.summary(), "no findings");
 }

@@ -53,8 +53,8 @@ async fn post_posts_the_review_the_summary_and_a_status() {
 
     life.post().await;
 
-    assert_has(&life.repo.review_comments(life.number)[0].body, "Refutation Trail");
-    assert_has(&life.posted_summary().body, "1 open finding");
+    assert_says(&life.repo.review_comments(life.number)[0].body, "Refutation Trail");
+    assert_says(&life.posted_summary().body, "1 open finding");
     let states: Vec<String> = life.repo.statuses("topic").into_iter().map(|status| status.state).collect();
     assert_eq!(states, ["pending", "success"]);
 }
@@ -73,7 +73,7 @@ async fn the_state_block_carries_memory_from_one_process_to_the_next() {
     let fix = life.repo.write("topic", [(CART_PATH, BUGGY_CART.replace("(len(items) - 1)", "float(len(items))"))]);
     life.post().await;
     let summary = life.posted_summary().body;
-    assert_has(&summary, &format!("fixed in {}", &fix[..7]));
+    assert_says(&summary, &format!("fixed in {}", &fix[..7]));
     assert_eq!((summary.matches(STATE_BLOCK).count(), life.line_comments(), life.repo.minimized().len()), (1, 1, 1));
 }
 
@@ -95,7 +95,7 @@ async fn a_thumbs_down_dismisses_here_too() {
 
     life.post().await;
 
-    assert_has(&life.posted_summary().body, "dismissed by `maintainer`");
+    assert_says(&life.posted_summary().body, "dismissed by `maintainer`");
     assert_eq!(life.repo.statuses("topic").pop().unwrap().state, "success");
 }
 
@@ -126,7 +126,7 @@ async fn the_block_is_capped_and_keeps_the_findings() {
     life.finds([]);
     life.repo.write("topic", [("shop/tax.py", "RATE = 20\n")]);
     life.post().await;
-    assert_has(&life.posted_summary().body, "1 open finding");
+    assert_says(&life.posted_summary().body, "1 open finding");
     assert_lacks(&life.last_hunt().opening, BUGGY_LINE);
 }
 
@@ -137,7 +137,7 @@ async fn a_failed_review_exits_3_and_says_so_on_the_pull_request() {
 
     assert_eq!(life.shadow(&["--post"]).await, ExitCode::from(3));
 
-    assert_has(&life.posted_summary().body, "the review failed");
+    assert_says(&life.posted_summary().body, "the review failed");
 }
 
 #[tokio::test]

@@ -18,42 +18,30 @@ use shadow_fake_model::Reply;
 
 use crate::rig::*;
 
-/// A trait keeps these names apart from those that other stories give the world.
-trait Reviewing {
+impl World {
     /// Opens a pull request from the branch `topic`, and reviews it.
-    async fn review_topic(&self) -> (u64, Report);
-    /// The Investigator calls one tool, and then finds nothing.
-    fn looks_up(&self, tool: &'static str, input: Value);
-    /// All that any Investigator was shown.
-    fn hunts(&self) -> String;
-    /// The path, side and line of each inline comment.
-    fn anchors(&self, number: u64) -> Vec<String>;
-    /// The inline comment, of which there must be exactly one.
-    fn comment(&self, number: u64) -> String;
-    fn looks_clean(&self, number: u64) -> bool;
-    /// Of the last check on `topic`.
-    fn conclusion(&self) -> String;
-}
-
-impl Reviewing for World {
     async fn review_topic(&self) -> (u64, Report) {
         let number = self.repo.open_pull("topic");
         (number, self.pull_event(number, "opened").await.plan.report)
     }
 
+    /// The Investigator calls one tool, and then finds nothing.
     fn looks_up(&self, tool: &'static str, input: Value) {
         self.model.script(move |asked| if asked.turn == 1 { Reply::tool(tool, input.clone()) } else { findings(&[]) });
     }
 
+    /// All that any Investigator was shown.
     fn hunts(&self) -> String {
         self.asked("submit_findings").into_iter().map(|asked| asked.text).collect()
     }
 
+    /// The path, side and line of each inline comment.
     fn anchors(&self, number: u64) -> Vec<String> {
         let comments = self.repo.review_comments(number);
         comments.iter().map(|comment| format!("{} {} {}", comment.path, comment.side, comment.line)).collect()
     }
 
+    /// The inline comment, of which there must be exactly one.
     fn comment(&self, number: u64) -> String {
         let mut comments = self.repo.review_comments(number);
         assert_eq!(comments.len(), 1, "{comments:#?}");
@@ -65,6 +53,7 @@ impl Reviewing for World {
         summary.contains(":clean -->") || summary.contains("no findings")
     }
 
+    /// Of the last check on `topic`.
     fn conclusion(&self) -> String {
         self.repo.check_runs("topic").pop().and_then(|check| check.conclusion).expect("a concluded check")
     }

@@ -200,3 +200,13 @@ impl World {
         self.store.read(&key).await.expect("the state can be read").0
     }
 }
+
+#[track_caller]
+pub fn assert_says(text: &str, words: &str) {
+    assert!(text.contains(words), "{words:?} is not in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, words: &str) {
+    assert!(!text.contains(words), "{words:?} is in:\n{text}");
+}

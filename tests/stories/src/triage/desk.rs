@@ -8,6 +8,7 @@ use shadow_fake_model::Reply;
 use shadow_fake_slack::FakeSlack;
 
 use crate::rig::{CART_PATH, World, rules, verdict, with};
+pub use crate::rig::{assert_lacks, assert_says};
 
 pub const REPORTER: &str = "alice";
 pub const ANSWER: &str = "An empty cart averages to zero.";
@@ -120,14 +121,4 @@ pub fn close(closure: &str) -> Value {
 
 pub fn duplicate_of(original: u64) -> Value {
     with(close("duplicate"), json!({"duplicate_of": original}))
-}
-
-#[track_caller]
-pub fn assert_says(text: &str, words: &str) {
-    assert!(text.contains(words), "{words:?} is not in:\n{text}");
-}
-
-#[track_caller]
-pub fn assert_lacks(text: &str, words: &str) {
-    assert!(!text.contains(words), "{words:?} is in:\n{text}");
 }

@@ -40,6 +40,7 @@ impl<'r, 'p> Gates<'r, 'p> {
         });
         let mut helpers = HashSet::new();
         for _ in 0..=MAX_HELPERS {
+            let known = helpers.len();
             for site in &calls {
                 for value in gates.wrapped_by(*site, &helpers) {
                     if let Value::Parameter(function, position) = value {
@@ -49,6 +50,9 @@ impl<'r, 'p> Gates<'r, 'p> {
                     keys.retain(|key| gates.counts_for(*key, *site));
                     gates.wrapped.extend(keys);
                 }
+            }
+            if helpers.len() == known {
+                break;
             }
         }
         for site in calls {

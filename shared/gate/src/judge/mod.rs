@@ -7,6 +7,7 @@ mod fields;
 mod files;
 mod http;
 mod interpreters;
+mod nesting;
 mod paths;
 mod programs;
 mod script;

@@ -179,29 +179,28 @@ impl Programs {
         for (name, output) in file.outputs {
             programs.entry(&name).output = Some(output);
         }
-        for (names, pattern) in file.uploads.iter().map(|text| Pattern::parse(text)) {
-            names.for_each(|name| programs.entry(name).uploads.push(pattern.clone()));
-        }
+        programs.add(&file.uploads, |program, pattern| program.uploads.push(pattern));
         for (index, credential) in file.credential.iter().enumerate() {
-            for (names, pattern) in credential.patterns.iter().map(|text| Pattern::parse(text)) {
-                names.for_each(|name| programs.entry(name).credentials.push((pattern.clone(), index)));
-            }
+            programs.add(&credential.patterns, |program, pattern| program.credentials.push((pattern, index)));
         }
         programs.credentials = file.credential;
         for wrapper in &file.wrapper {
-            for (names, pattern) in wrapper.patterns.iter().map(|text| Pattern::parse(text)) {
-                names.for_each(|name| programs.entry(name).wrappers.push((pattern.clone(), wrapper.clone())));
-            }
+            programs.add(&wrapper.patterns, |program, pattern| program.wrappers.push((pattern, wrapper.clone())));
         }
         for rule in &commands.rule {
-            for (names, pattern) in rule.patterns.iter().map(|text| Pattern::parse(text)) {
-                names.for_each(|name| programs.entry(name).blocked.push((pattern.clone(), rule.reason.clone())));
-            }
+            programs.add(&rule.patterns, |program, pattern| program.blocked.push((pattern, rule.reason.clone())));
         }
         for (kind, names) in &file.calls {
             names.iter().for_each(|name| programs.calls.entry(name.into()).or_default().push(*kind));
         }
         programs
+    }
+
+    /// Gives each pattern to every program that it names.
+    fn add(&mut self, patterns: &[String], put: impl Fn(&mut Program, Pattern)) {
+        for (names, pattern) in patterns.iter().map(|text| Pattern::parse(text)) {
+            names.for_each(|name| put(self.entry(name), pattern.clone()));
+        }
     }
 
     fn entry(&mut self, name: &str) -> &mut Program {

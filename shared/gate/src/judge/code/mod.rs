@@ -10,7 +10,12 @@ use tokens::{
     tokens,
 };
 
-use super::{Judge, Ruling, UNKNOWN, block, paths::Access, sql::is_sql};
+use super::{
+    Judge, Ruling, UNKNOWN, block,
+    nesting::{level, split},
+    paths::Access,
+    sql::is_sql,
+};
 use crate::rules::{CallKind, RULES};
 
 /// How many of a call's tokens are read.
@@ -140,7 +145,7 @@ impl Judge<'_> {
 
 impl Call<'_> {
     fn first(&self) -> String {
-        self.value(self.list().next().unwrap_or_default())
+        self.value(split(self.arguments, Mark(',')).next().unwrap_or_default())
     }
 
     /// The words of `run(["rm", "-r", x])`, `spawn("rm", ["-r", x])` or `system("rm", "-r", x)`.
@@ -154,14 +159,6 @@ impl Call<'_> {
             self.arguments.contains(&Mark('[')) || matches!(self.arguments, [Text(_), Mark(','), Text(_), ..]);
         let items = self.arguments[..end].split(|token| matches!(token, Mark(',' | '['))).filter(|_| is_list);
         items.filter(|item| !item.is_empty()).map(|item| self.value(item)).collect()
-    }
-
-    fn list(&self) -> impl Iterator<Item = &[Token]> {
-        let mut depth = 0;
-        self.arguments.split(move |token| {
-            depth += i32::from(*token == Mark('(')) - i32::from(*token == Mark(')'));
-            depth == 0 && *token == Mark(',')
-        })
     }
 
     fn value(&self, expression: &[Token]) -> String {
@@ -195,14 +192,7 @@ impl Call<'_> {
 fn arguments<'a>(rest: &'a [Token], name: &str, owner: &str) -> Option<&'a [Token]> {
     let rest = &rest[..rest.len().min(MAX_ARGUMENT_TOKENS)];
     match rest {
-        [Mark('('), inside @ ..] => {
-            let mut depth = 1;
-            let is_inside = |token: &&Token| {
-                depth += i32::from(**token == Mark('(')) - i32::from(**token == Mark(')'));
-                depth > 0
-            };
-            Some(&inside[..inside.iter().take_while(is_inside).count()])
-        }
+        [Mark('('), inside @ ..] => Some(level(inside)),
         [Text(_), ..] => Some(&rest[..1]),
         [Name(_) | Mark('<'), ..] if name == "unlink" || name.starts_with("rm_") => Some(&rest[..1]),
         [] | [Mark('\n' | ';'), ..] if name.ends_with("_all") && !owner.is_empty() => Some(&[]),

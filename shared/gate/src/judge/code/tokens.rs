@@ -1,6 +1,9 @@
 //! The tokens that Python, JavaScript, Ruby, Perl and PHP share. Any text has some reading.
 
-use crate::{judge::UNKNOWN, shell::unescape};
+use crate::{
+    judge::{UNKNOWN, nesting::Nesting},
+    shell::unescape,
+};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Token {
@@ -10,6 +13,11 @@ pub(super) enum Token {
     /// Between backquotes: a command in Ruby, Perl and PHP.
     Backquoted(String),
     Mark(char),
+}
+
+impl Nesting for Token {
+    const OPEN: Self = Self::Mark('(');
+    const CLOSE: Self = Self::Mark(')');
 }
 
 pub(super) fn tokens(code: &str) -> Vec<Token> {

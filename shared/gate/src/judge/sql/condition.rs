@@ -1,6 +1,7 @@
 //! Whether a WHERE clause picks some rows, or as good as all.
 
 use super::tokens::Token::{self, Mark, Name, Number, Text, Verbatim, Word};
+use crate::judge::nesting::{level, split};
 
 const MAX_NESTING: usize = 16;
 
@@ -11,22 +12,10 @@ pub(super) fn narrows(condition: &[Token]) -> bool {
 fn narrows_within(condition: &[Token], depth: usize) -> bool {
     let term_narrows = |term: &[Token]| match term {
         _ if depth == MAX_NESTING => false,
-        [Mark('('), inner @ .., Mark(')')] if super::level(inner).len() == inner.len() => {
-            narrows_within(inner, depth + 1)
-        }
+        [Mark('('), inner @ .., Mark(')')] if level(inner).len() == inner.len() => narrows_within(inner, depth + 1),
         _ => comparison_narrows(term),
     };
-    split(condition, Word("or")).into_iter().all(|choice| split(choice, Word("and")).into_iter().any(term_narrows))
-}
-
-/// At each `separator` outside parentheses.
-pub(super) fn split<'a, 't>(tokens: &'a [Token<'t>], separator: Token) -> Vec<&'a [Token<'t>]> {
-    let mut depth = 0;
-    let is_split = |token: &Token| {
-        depth += i32::from(*token == Mark('(')) - i32::from(*token == Mark(')'));
-        depth == 0 && *token == separator
-    };
-    tokens.split(is_split).collect()
+    split(condition, Word("or")).all(|choice| split(choice, Word("and")).any(term_narrows))
 }
 
 fn comparison_narrows(term: &[Token]) -> bool {

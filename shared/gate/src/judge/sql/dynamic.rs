@@ -1,11 +1,13 @@
 //! Strings that are run as SQL: the body of a `DO`, and what `EXECUTE` is given, put together as the server would.
 
 use super::{
-    condition::split,
-    is_sql, level,
+    is_sql,
     tokens::Token::{self, Mark, Name, Text, Verbatim, Word},
 };
-use crate::judge::{Judge, Ruling, UNKNOWN};
+use crate::judge::{
+    Judge, Ruling, UNKNOWN,
+    nesting::{level, split},
+};
 
 /// A string's value, and the tokens after it.
 type Built<'a, 't> = (String, &'a [Token<'t>]);
@@ -69,7 +71,7 @@ impl Judge<'_> {
         };
         let arguments = level(inside);
         let values = |judge: &mut Self| -> Ruling<Vec<String>> {
-            split(arguments, Mark(',')).into_iter().map(|argument| Ok(judge.joined(argument)?.0)).collect()
+            split(arguments, Mark(',')).map(|argument| Ok(judge.joined(argument)?.0)).collect()
         };
         let text = match function {
             "concat" => self.nested(values)?.concat(),

@@ -9,7 +9,10 @@ use tokens::{
     Token::{self, Mark, Name, Text, Verbatim, Word},
 };
 
-use super::{Judge, Ruling, UNKNOWN, block};
+use super::{
+    Judge, Ruling, UNKNOWN, block,
+    nesting::{Nesting, level},
+};
 use crate::rules::RULES;
 
 /// How far a statement is searched for the word that gives its shape.
@@ -119,7 +122,7 @@ impl Judge<'_> {
         self.charge(statement.len() * LOOKAHEAD)?;
         let mut depth = 0;
         let mut outer = statement.iter().enumerate().filter(|(_, token)| {
-            depth += i32::from(**token == Mark('(')) - i32::from(**token == Mark(')'));
+            depth += token.step();
             depth == 0
         });
         let Some((start, _)) = outer.find(|(_, token)| **token == Word("where")) else { return every_row() };
@@ -185,16 +188,6 @@ fn split_control<'a, 't>(tokens: &'a [Token<'t>]) -> [&'a [Token<'t>]; 2] {
     };
     let start = tokens.windows(2).position(leads_in).filter(|_| is_control).map_or(0, |index| index + 1);
     [&tokens[..start], &tokens[start..]]
-}
-
-/// Up to the parenthesis that closes the one these tokens are in.
-fn level<'a, 't>(tokens: &'a [Token<'t>]) -> &'a [Token<'t>] {
-    let mut depth = 0;
-    let is_inside = |token: &&Token| {
-        depth += i32::from(**token == Mark('(')) - i32::from(**token == Mark(')'));
-        depth >= 0
-    };
-    &tokens[..tokens.iter().take_while(is_inside).count()]
 }
 
 fn drops() -> Ruling {

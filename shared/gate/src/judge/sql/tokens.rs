@@ -1,6 +1,6 @@
 //! SQL's tokens, in the two ways that servers read quotes and comments.
 
-use crate::judge::UNKNOWN;
+use crate::judge::{UNKNOWN, nesting::Nesting};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
@@ -20,6 +20,11 @@ pub(super) enum Token<'a> {
     Verbatim(&'a str),
     Number(&'a str),
     Mark(char),
+}
+
+impl Nesting for Token<'_> {
+    const OPEN: Self = Self::Mark('(');
+    const CLOSE: Self = Self::Mark(')');
 }
 
 /// Adds the tokens of `text`, which is in lower case. Stops with `None` at a quote or a comment that is not closed.

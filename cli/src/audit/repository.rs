@@ -12,7 +12,6 @@ use super::{
 };
 use crate::html::{self, Bar, Html, Tone, badge, html, section, table};
 
-const DAY_SECONDS: i64 = 86_400;
 const MAX_LISTED_RUNS: usize = 100;
 
 #[derive(Default)]
@@ -43,7 +42,7 @@ impl Tally {
 
 /// `runs` are those since the time `since`, the newest first.
 pub fn render(repo: &Repo, runs: &[Run], record: TrackRecord, since: i64, now: i64) -> String {
-    let days = (since..=now).step_by(DAY_SECONDS as usize).map(|time| (clock::day(time), Tally::default()));
+    let days = (since..=now).step_by(clock::DAY_SECONDS as usize).map(|time| (clock::day(time), Tally::default()));
     let (mut days, mut total): (BTreeMap<_, _>, _) = (days.collect(), Tally::default());
     for run in runs {
         days.entry(run.execution.started[..10].into()).or_default().add(run);

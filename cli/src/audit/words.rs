@@ -165,8 +165,7 @@ fn trail(finding: &Finding) -> Trail<'_> {
         ("Critic", critic),
     ]);
     let mut seen = std::collections::HashSet::new();
-    let quotes = finding.evidence.iter().chain(finding.verdict.iter().flat_map(|verdict| &verdict.evidence));
-    let evidence = quotes.filter(|quote| seen.insert((&quote.path, quote.line, quote.side))).collect();
+    let evidence = finding.quotes().filter(|quote| seen.insert((&quote.path, quote.line, quote.side))).collect();
     Trail { title: finding.title.clone(), finding: Some(finding), steps, evidence }
 }
 

@@ -1,10 +1,10 @@
 use std::{collections::BTreeMap, fmt::Display, num::NonZeroUsize, path::PathBuf};
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
 use serde::Serialize;
 use shadow_domain::{ErrorKind, Result, settings::Environment, text::printable};
 
-use super::{FAILED, FOUND};
+use super::{FAILED, FOUND, TextOrJson};
 use crate::{
     eval::{
         compare::{Comparison, Tolerances},
@@ -102,16 +102,10 @@ struct Corpus {
 
 #[derive(Args)]
 struct Reporting {
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    #[arg(long, value_enum, default_value_t)]
+    format: TextOrJson,
     #[command(flatten)]
     assumptions: Assumptions,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 impl Eval {
@@ -172,8 +166,8 @@ impl Reporting {
 
     fn print(&self, figures: &(impl Serialize + Display)) {
         output::print(&match self.format {
-            Format::Text => printable(figures.to_string().trim_end()).into_owned(),
-            Format::Json => output::json(figures),
+            TextOrJson::Text => printable(figures.to_string().trim_end()).into_owned(),
+            TextOrJson::Json => output::json(figures),
         });
     }
 }

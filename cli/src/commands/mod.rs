@@ -14,7 +14,7 @@ mod triage;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, ValueEnum};
 use shadow_domain::{ErrorKind, settings::Environment, text::printable};
 
 const FOUND: u8 = 1;
@@ -70,4 +70,11 @@ impl Cli {
 
 fn is_usage(kind: ErrorKind) -> bool {
     matches!(kind, ErrorKind::Input | ErrorKind::Operator | ErrorKind::NotFound)
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum TextOrJson {
+    #[default]
+    Text,
+    Json,
 }

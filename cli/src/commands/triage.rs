@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use serde_json::json;
 use shadow_domain::{
     ErrorKind, Result, Trigger,
@@ -17,7 +17,7 @@ use shadow_domain::{
     text::{decode, printable},
 };
 
-use super::FAILED;
+use super::{FAILED, TextOrJson};
 use crate::{
     local::Checkout,
     model::{Model, ModelSpec},
@@ -42,14 +42,8 @@ pub struct Triage {
     /// bedrock, bedrock:ID, anthropic:ID or openai:ID [default: SHADOW_MODEL]
     #[arg(long, value_name = "SPEC")]
     model: Option<ModelSpec>,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    #[arg(long, value_enum, default_value_t)]
+    format: TextOrJson,
 }
 
 impl Triage {
@@ -73,8 +67,8 @@ impl Triage {
             return Err(ErrorKind::Input.because(why));
         }
         output::print(&match self.format {
-            Format::Text => printable(&describe(&plan)).into_owned(),
-            Format::Json => output::json(&json!({
+            TextOrJson::Text => printable(&describe(&plan)).into_owned(),
+            TextOrJson::Json => output::json(&json!({
                 "action": action(&plan), "answer": plan.answer, "objection": plan.objection, "writes": plan.writes,
                 "failures": plan.report.failures, "notices": plan.report.notices, "usage": plan.report.usage,
             })),

@@ -45,14 +45,7 @@ impl Assumptions {
             for point in points() {
                 first_writer.entry(&point.digest).or_insert(index);
             }
-            total += Usage {
-                model_calls: 1,
-                input_tokens: tokens.input,
-                output_tokens: tokens.output,
-                cache_read_tokens: tokens.cache_read,
-                cache_write_tokens: tokens.cache_write,
-                cost_usd: price(self.priced_as(call)).cost_usd(tokens),
-            };
+            total += price(self.priced_as(call)).usage(tokens);
         }
         total
     }

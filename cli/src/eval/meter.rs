@@ -91,7 +91,7 @@ fn prefixes(request: &Request<'_>) -> (Prefix, Vec<Prefix>) {
         prefix.replies += u64::from(message.role == Role::Assistant);
         for (within, block) in message.blocks.iter().enumerate() {
             prefix.push(&format!("{at}{block:?}"), size(block));
-            if request.cache_points.is_some_and(|points| points.contains(&(at, within))) {
+            if request.caches_after(at, within) {
                 points.push(prefix.clone());
             }
         }

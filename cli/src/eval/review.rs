@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use shadow_domain::{
     ErrorKind, Result,
     agent::{Usage, Work},
-    dossier::{Escalation, Intent},
+    dossier::Intent,
     finding::{Dropped, Finding},
     report::{FileReport, Outcome},
     settings::Environment,
@@ -68,9 +68,6 @@ pub async fn review(
     }
     let finished = pipeline.examine(&dossier).await?;
     let report = &finished.plan.report;
-    if let Intent::Escalate(Escalation::BrokenSettings(why)) = &finished.dossier.intent {
-        return Err(ErrorKind::Input.because(why));
-    }
     if report.status != Outcome::Complete {
         let why = report.failures.first().map_or("it was not complete".into(), ToString::to_string);
         return Err(ErrorKind::Operator.because(format!("the review failed: {why}")));

@@ -94,7 +94,7 @@ impl Act {
             }
             let (state, version) = self.store.read::<ItemState>(&ItemState::key(&run.repo, &run.item)).await?;
             // What failed came after the work, and no retry would take a report of it back.
-            if request.trigger.occasion().is_some_and(|occasion| state.handled.contains(&occasion)) {
+            if state.has_handled(&request.trigger) {
                 return if ending.opened_check { poster.give_up_check(ENDED_EARLY).await } else { Ok(()) };
             }
             let mut draft = Draft::new(poster.voice, state);

@@ -16,7 +16,7 @@ use shadow_domain::{
     ErrorKind, Result, Trigger,
     agent::FailureKind,
     artifact::Stamp,
-    dossier::{Dossier, Intent, Scope, SubjectKind, Task},
+    dossier::{Dossier, Intent, Scope, SubjectKind},
     github::{Check, Connector, Pull},
     metrics::{Metric, Metrics},
     plan::{Plan, Write},
@@ -78,7 +78,7 @@ impl Act {
         let command =
             dossier.cause.as_ref().filter(|cause| cause.is_command && !matches!(dossier.intent, Intent::Ignore(_)));
         // A run that needs no model is over at once, and its check appears concluded.
-        let slow = dossier.tasks.iter().any(|task| *task != Task::Checks) || dossier.trigger == Trigger::CheckRerun;
+        let slow = dossier.needs_model() || dossier.trigger == Trigger::CheckRerun;
         let checks = slow && matches!(dossier.intent, Intent::Review(_));
         if dossier.settings.bot.dry_run || (command.is_none() && !checks) {
             return Ok(());

@@ -123,7 +123,9 @@ fn is_renamed(path: &str, then: &Fingerprints, file: &ChangedFile, now: &Fingerp
 
 /// An earlier finding as it stands at this head, and whether the code under it has changed.
 pub(crate) fn revisit(tracked: &Tracked, material: &Material) -> (Finding, bool) {
-    let files = material.change.files.iter().filter(|file| file.excluded.is_none());
+    let is_under =
+        |file: &&ChangedFile| file.excluded.is_none() && tracked.finding.paths().any(|path| *path == file.path);
+    let files = material.change.files.iter().filter(is_under);
     let fingerprints = files.map(|file| (file.path.clone(), examine(file, &material.snapshot, None).0)).collect();
     let located = locate(tracked, material).map(|location| (tracked.id.clone(), location)).into_iter().collect();
     (relocated(tracked, &located), tracked.patch != patch_under(&tracked.finding, &fingerprints))

@@ -3,7 +3,7 @@
 use shadow_domain::{
     Result,
     budget::{self, Cap},
-    dossier::{Dossier, Escalation, Intent, SubjectKind, Task},
+    dossier::{Dossier, Escalation, Intent, SubjectKind},
     pause::Paused,
     store::Store,
 };
@@ -36,7 +36,7 @@ impl Visit<'_> {
             dossier.tasks.clear();
             dossier.dismissals.clear();
         }
-        if dossier.tasks.iter().all(|task| *task == Task::Checks) {
+        if !dossier.needs_model() {
             return Ok(());
         }
         let outsider = match self.request.sender.as_deref() {

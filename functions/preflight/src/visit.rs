@@ -82,9 +82,7 @@ impl<'a> Visit<'a> {
 
     pub async fn finish(mut self) -> Result<Dossier> {
         self.dossier.intent = match (self.request.item(), &self.request.trigger) {
-            _ if self.dossier.occasion().is_some_and(|occasion| self.state.handled.contains(&occasion)) => {
-                ignore("this event was already acted on")
-            }
+            _ if self.state.has_handled(&self.dossier.trigger) => ignore("this event was already acted on"),
             (_, Trigger::MergeQueue { head }) if self.dossier.settings.review.enabled => {
                 (self.dossier.run.head, self.dossier.subject.kind) = (head.clone(), SubjectKind::Pull);
                 Intent::Skip(MERGE_QUEUE.into())

@@ -91,7 +91,7 @@ impl Reporter {
             failures,
             ..Report::default()
         };
-        let done_before = dossier.occasion().is_some_and(|occasion| state.handled.contains(&occasion));
+        let done_before = state.has_handled(&dossier.trigger);
         let mut draft = Draft::new(dossier.voice(), state);
         let first = judgements.first();
         let obstacle = obstacle::of(dossier, &report.failures);
@@ -134,7 +134,7 @@ impl Reporter {
         }
         let passive = matches!(dossier.intent, Intent::Ignore(_) | Intent::Settle(_) | Intent::Skip(_));
         let idle = done_before || (passive && !dismissed);
-        if let Some(occasion) = dossier.occasion().filter(|_| !retrying) {
+        if let Some(occasion) = dossier.trigger.occasion().filter(|_| !retrying) {
             draft.state.mark_handled(occasion);
         }
         report.usage = work.iter().map(|work| work.usage).sum();

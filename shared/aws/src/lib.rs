@@ -57,19 +57,19 @@ impl Aws {
 
     pub fn metrics(&self, namespace: &str) -> Arc<dyn Metrics> {
         // One attempt: a run does not wait for its metrics.
-        let config = self.limited(QUICK).into_builder().retry_config(RetryConfig::disabled()).build();
+        let config = self.quick().into_builder().retry_config(RetryConfig::disabled()).build();
         Arc::new(metrics::CloudWatch { client: aws_sdk_cloudwatch::Client::new(&config), namespace: namespace.into() })
     }
 
     /// Keep the value between invocations: it holds the cache.
     pub fn secrets(&self) -> Arc<dyn Secrets> {
-        let client = aws_sdk_secretsmanager::Client::new(&self.limited(QUICK));
+        let client = aws_sdk_secretsmanager::Client::new(&self.quick());
         Arc::new(secrets::Cached::new(secrets::SecretsManager { client }, Arc::new(SystemClock)))
     }
 
     /// The state machine `SHADOW_STATE_MACHINE`.
     pub fn executions(&self) -> Result<Arc<dyn Executions>> {
-        let client = aws_sdk_sfn::Client::new(&self.limited(QUICK));
+        let client = aws_sdk_sfn::Client::new(&self.quick());
         Ok(Arc::new(executions::StateMachine { client, arn: variable("SHADOW_STATE_MACHINE")? }))
     }
 

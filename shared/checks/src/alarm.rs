@@ -110,12 +110,9 @@ impl Alarm {
         self.proof.retain(|place| *place != self.place);
         let mut texts = HashMap::new();
         let quote = |place: &Place| {
-            let text = texts.entry((place.path.clone(), place.side)).or_insert_with(|| {
-                match codebase.change().file(&place.path) {
-                    Some(file) => codebase.snapshot().version_text(file, place.side),
-                    None => codebase.snapshot().text(Side::New, &place.path).unwrap_or_default(),
-                }
-            });
+            let text = texts
+                .entry((place.path.clone(), place.side))
+                .or_insert_with(|| codebase.snapshot().text_in(codebase.change(), &place.path, place.side));
             let line = text.lines().nth((place.line as usize).checked_sub(1)?)?.trim();
             let quote = line.chars().take(MAX_QUOTE_CHARS).collect();
             (!line.is_empty()).then(|| Evidence { path: place.path.clone(), line: place.line, quote, side: place.side })
@@ -141,4 +138,14 @@ impl Alarm {
             ..Finding::default()
         }
     }
+}
+
+/// Each occurrence in `old` accounts for one in `found` with the same key, the untouched ones first.
+pub fn keep_new<T>(found: &mut Vec<T>, old: Vec<T>, key: impl Fn(&T) -> &str, is_touched: impl Fn(&T) -> bool) {
+    let mut before: HashMap<&str, usize> = HashMap::new();
+    for one in &old {
+        *before.entry(key(one)).or_default() += 1;
+    }
+    found.sort_by_key(is_touched);
+    found.retain(|one| before.get_mut(key(one)).filter(|left| **left > 0).map(|left| *left -= 1).is_none());
 }

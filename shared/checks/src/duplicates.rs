@@ -7,7 +7,7 @@ use shadow_domain::change::{Side, Status};
 use tree_sitter::Node;
 
 use crate::{
-    alarm::{Alarm, Outcome, Subject},
+    alarm::{Alarm, Outcome, Subject, keep_new},
     modules::only_gained_statements,
     nodes::{children, field, field_text, has_token, line, listed, mentions, text},
     paths,
@@ -44,13 +44,8 @@ pub fn check(subject: &Subject) -> Vec<Outcome> {
     if found.is_empty() {
         return Vec::new();
     }
-    let mut before: HashMap<String, usize> = HashMap::new();
-    for replacement in read(Side::Old, &|_| true) {
-        *before.entry(replacement.name).or_default() += 1;
-    }
     let is_touched = |one: &Replacement| [one.earlier, one.later].iter().any(|line| file.touches(Side::New, *line));
-    found.sort_by_key(is_touched);
-    found.retain(|one| before.get_mut(&one.name).filter(|left| **left > 0).map(|left| *left -= 1).is_none());
+    keep_new(&mut found, read(Side::Old, &|_| true), |one| &one.name, is_touched);
     let mut alarms: BTreeMap<String, Alarm> = BTreeMap::new();
     for Replacement { name, earlier, later } in found {
         let line = if file.touches(Side::New, earlier) && !file.touches(Side::New, later) { earlier } else { later };

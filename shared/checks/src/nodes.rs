@@ -2,16 +2,8 @@
 
 use std::ops::Range;
 
-pub use shadow_code::field;
+pub use shadow_code::{field, line_of as line, text_of as text};
 use tree_sitter::Node;
-
-pub fn line(node: Node) -> u32 {
-    node.start_position().row as u32 + 1
-}
-
-pub fn text<'a>(node: Node, source: &'a str) -> &'a str {
-    source.get(node.byte_range()).unwrap_or_default()
-}
 
 /// Empty where there is no such field.
 pub fn field_text<'a>(node: Node, name: &'static str, source: &'a str) -> &'a str {

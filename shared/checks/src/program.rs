@@ -22,6 +22,7 @@ pub struct Program<'a> {
     pub modules: Cache<modules::Module>,
     pub ruby: Cache<ruby::Facts>,
     pub ungated: OnceLock<Vec<shadow_gate_scan::Tool>>,
+    pub known_secrets: OnceLock<HashSet<String>>,
     index: OnceLock<HashMap<String, Vec<Arc<str>>>>,
 }
 
@@ -39,6 +40,7 @@ impl<'a> Program<'a> {
             modules: Cache::new(modules::read),
             ruby: Cache::new(ruby::read),
             ungated: OnceLock::new(),
+            known_secrets: OnceLock::new(),
             index: OnceLock::new(),
         }
     }

@@ -42,7 +42,7 @@ pub fn check(subject: &Subject) -> Vec<Outcome> {
     if found.is_empty() {
         return Vec::new();
     }
-    let (line_at, known) = (line_finder(text), known_before(subject));
+    let (line_at, known) = (line_finder(text), subject.program.known_secrets.get_or_init(|| known_before(subject)));
     let mut lines_by_kind: BTreeMap<&str, Vec<u32>> = BTreeMap::new();
     for secret in found.iter().filter(|secret| !known.contains(&essence(&text[secret.bytes.clone()]))) {
         let mut lines = line_at(secret.bytes.start)..=line_at(secret.bytes.end - 1);

@@ -1,18 +1,16 @@
 //! A high-risk agent tool that the change leaves without a gate, in a project that has one.
 
-use std::collections::HashMap;
-
 use memchr::memmem;
 use shadow_code::Codebase;
 use shadow_domain::{
-    change::{ChangedFile, Side},
+    change::Side,
     finding::Place,
     text::{clip, one_line},
 };
 use shadow_gate::Taxonomy;
 use shadow_gate_scan::{GATE_PACKAGES, Source, Tool, may_declare_tool, scan};
 
-use crate::alarm::{Alarm, Outcome, Subject, raw_text};
+use crate::alarm::{Alarm, Outcome, Subject, keep_new, raw_text};
 
 const MAX_NAME_CHARS: usize = 60;
 
@@ -35,14 +33,11 @@ fn newly_ungated(codebase: &Codebase) -> Vec<Tool> {
     if tools.is_empty() {
         return tools;
     }
-    let mut before = HashMap::<_, usize>::new();
-    for tool in ungated(codebase, Side::Old) {
-        *before.entry(tool.name).or_default() += 1;
-    }
-    // By name, so that a tool which only moved is not new. Of several with one name, the untouched are the old ones.
-    let is_touched = |file: &ChangedFile, tool: &Tool| file.touches(Side::New, tool.place.line);
-    tools.sort_by_key(|tool| codebase.change().file(&tool.place.path).is_some_and(|file| is_touched(file, tool)));
-    tools.retain(|tool| before.get_mut(&tool.name).filter(|left| **left > 0).map(|left| *left -= 1).is_none());
+    let is_touched = |Tool { place, .. }: &Tool| {
+        codebase.change().file(&place.path).is_some_and(|file| file.touches(Side::New, place.line))
+    };
+    // By name, so that a tool which only moved is not new.
+    keep_new(&mut tools, ungated(codebase, Side::Old), |tool| &tool.name, is_touched);
     tools
 }
 

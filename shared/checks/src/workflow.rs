@@ -1,17 +1,13 @@
 //! A GitHub Actions step that pastes an outsider's text into a script.
 
-use std::{
-    collections::{HashMap, HashSet},
-    ops::Range,
-    sync::LazyLock,
-};
+use std::{collections::HashSet, ops::Range, sync::LazyLock};
 
 use regex::Regex;
 use serde_saphyr::granit_parser::{Event, Parser};
 use shadow_domain::change::Side;
 
 use crate::{
-    alarm::{Outcome, Subject, line_finder},
+    alarm::{Outcome, Subject, keep_new, line_finder},
     paths,
 };
 
@@ -47,13 +43,8 @@ pub fn check(subject: &Subject) -> Vec<Outcome> {
     if found.is_empty() {
         return Vec::new();
     }
-    let mut before: HashMap<String, usize> = HashMap::new();
-    for (_, context) in injections(subject.raw(Side::Old)) {
-        *before.entry(context).or_default() += 1;
-    }
-    // Each old use accounts for one new one, those on untouched lines first.
-    found.sort_by_key(|(line, _)| subject.file.touches(Side::New, *line));
-    found.retain(|(_, context)| before.get_mut(context).filter(|left| **left > 0).map(|left| *left -= 1).is_none());
+    let old = injections(subject.raw(Side::Old));
+    keep_new(&mut found, old, |(_, context)| context, |(line, _)| subject.file.touches(Side::New, *line));
     let Some((_, context)) = found.first() else { return Vec::new() };
     let failure = format!(
         "`{context}` holds text that an outsider can choose, and it is pasted into the script before the script runs, \

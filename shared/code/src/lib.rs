@@ -16,4 +16,4 @@ mod tools;
 pub use codebase::Codebase;
 pub use language::{Family, Language, language_name};
 pub use source::{Definition, Kind, Mention, Source, Usage};
-pub use syntax::{MAX_PARSE_BYTES, descendants, descendants_through, field, parse};
+pub use syntax::{MAX_PARSE_BYTES, descendants, descendants_through, field, line_of, parse, text_of};

@@ -121,11 +121,11 @@ pub(crate) fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).collect()
 }
 
-pub(crate) fn text_of<'a>(node: Node, text: &'a str) -> &'a str {
+pub fn text_of<'a>(node: Node, text: &'a str) -> &'a str {
     text.get(node.byte_range()).unwrap_or_default()
 }
 
-pub(crate) fn line_of(node: Node) -> u32 {
+pub fn line_of(node: Node) -> u32 {
     node.start_position().row as u32 + 1
 }
 

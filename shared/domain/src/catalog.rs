@@ -1,5 +1,7 @@
 //! The models that Shadow knows: what they cost and whether they take an effort.
 
+use crate::agent::Usage;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Tokens {
     /// Without the cached tokens.
@@ -48,6 +50,18 @@ const MODELS: [Model; 8] = [
 ];
 
 impl Price {
+    /// Of one call.
+    pub fn usage(&self, tokens: Tokens) -> Usage {
+        Usage {
+            model_calls: 1,
+            input_tokens: tokens.input,
+            output_tokens: tokens.output,
+            cache_read_tokens: tokens.cache_read,
+            cache_write_tokens: tokens.cache_write,
+            cost_usd: self.cost_usd(tokens),
+        }
+    }
+
     pub const FREE: Self = Self::new(0.0, 0.0, 0.0, 0.0);
 
     const fn new(input: f64, output: f64, cache_write: f64, cache_read: f64) -> Self {

@@ -6,6 +6,8 @@ use async_trait::async_trait;
 
 use crate::store::Clock;
 
+pub const DAY_SECONDS: i64 = 86_400;
+
 pub struct SystemClock;
 
 #[async_trait]
@@ -26,11 +28,11 @@ pub fn day(seconds: i64) -> String {
 
 /// The next UTC midnight.
 pub fn next_day(seconds: i64) -> i64 {
-    (seconds.div_euclid(86_400) + 1) * 86_400
+    (seconds.div_euclid(DAY_SECONDS) + 1) * DAY_SECONDS
 }
 
 /// The start of the next UTC month.
 pub fn next_month(seconds: i64) -> i64 {
-    let mut midnights = std::iter::successors(Some(next_day(seconds)), |midnight| Some(midnight + 86_400));
+    let mut midnights = std::iter::successors(Some(next_day(seconds)), |midnight| Some(midnight + DAY_SECONDS));
     midnights.find(|midnight| day(*midnight).ends_with("-01")).unwrap_or(seconds)
 }

@@ -102,9 +102,8 @@ impl Dossier {
         Voice { settings: &self.settings, subject: &self.subject, head: &self.run.head }
     }
 
-    /// Stands for the event behind this run, where acting on it twice would show.
-    pub fn occasion(&self) -> Option<u64> {
-        self.trigger.occasion()
+    pub fn needs_model(&self) -> bool {
+        self.tasks.iter().any(|task| *task != Task::Checks)
     }
 }
 

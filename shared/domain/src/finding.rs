@@ -111,6 +111,17 @@ impl Finding {
         self.line..=self.end_line.unwrap_or(self.line)
     }
 
+    /// The Investigator's, then the Critic's.
+    pub fn quotes(&self) -> impl Iterator<Item = &Evidence> {
+        self.evidence.iter().chain(self.verdict.iter().flat_map(|verdict| &verdict.evidence))
+    }
+
+    /// The files that it rests on, with repeats.
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        let cited = self.quotes().map(|quote| &quote.path);
+        [&self.path].into_iter().chain(cited).chain(self.also.iter().map(|place| &place.path))
+    }
+
     pub fn place(&self) -> Place {
         Place { path: self.path.clone(), line: self.line, side: self.side }
     }

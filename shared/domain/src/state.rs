@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Item, Repo,
+    Item, Repo, Trigger,
     agent::FailureKind,
     artifact::Stamp,
     digest,
@@ -39,7 +39,7 @@ pub struct ItemState {
     /// The comment with which a maintainer last said `resume`.
     pub resumed_by: Option<u64>,
     pub replies: i64,
-    /// The occasions that were already acted on; see [`crate::dossier::Dossier::occasion`].
+    /// The occasions that were already acted on; see [`Trigger::occasion`].
     pub handled: Vec<u64>,
     /// The keys of past escalations: each kind happens once.
     pub escalated: Vec<String>,
@@ -140,10 +140,7 @@ impl FromIterator<u64> for Fingerprints {
 
 /// A digest of the patches of the files that a finding and its evidence lie in.
 pub fn patch_under(finding: &Finding, fingerprints: &BTreeMap<String, Fingerprints>) -> String {
-    let verdict_evidence = finding.verdict.iter().flat_map(|verdict| &verdict.evidence);
-    let cited = finding.evidence.iter().chain(verdict_evidence).map(|evidence| &evidence.path);
-    let paths = [&finding.path].into_iter().chain(cited).chain(finding.also.iter().map(|place| &place.path));
-    let patches: BTreeMap<_, _> = paths.map(|path| (path, fingerprints.get(path))).collect();
+    let patches: BTreeMap<_, _> = finding.paths().map(|path| (path, fingerprints.get(path))).collect();
     digest::short(&[to_json(&patches)])
 }
 
@@ -189,6 +186,10 @@ impl ItemState {
             }));
         }
         update
+    }
+
+    pub fn has_handled(&self, trigger: &Trigger) -> bool {
+        trigger.occasion().is_some_and(|occasion| self.handled.contains(&occasion))
     }
 
     pub fn mark_handled(&mut self, occasion: u64) {

@@ -10,7 +10,7 @@ use crate::{
     Credential,
     auth::jwt,
     session::encode,
-    transport::{Request, Response, Transport},
+    transport::{Request, Response, Transport, pages},
 };
 
 /// The least that Shadow works with. Nothing here can change code.
@@ -100,7 +100,7 @@ impl Registration {
         }
         let code = encode(code);
         let request = Request::post(format!("/app-manifests/{code}/conversions"), json!({}));
-        let answer = Transport::new(api_url, clock)?.send(&request, "").await.and_then(|sent| sent.checked(&request));
+        let answer = Transport::new(api_url, clock)?.call(request, "").await;
         // Until it is used, the code is as good as the key.
         let answer = answer.map_err(|error| error.kind.because(error.message.replace(&format!("/{code}/"), "/…/")))?;
         let (profile, Keys { pem, webhook_secret }): (Profile, _) = (answer.json()?, answer.json()?);
@@ -120,15 +120,8 @@ impl App {
     }
 
     pub async fn installations(&self) -> Result<Vec<Installation>> {
-        let mut all = Vec::new();
-        for number in 1.. {
-            let page = self.send(Request::get(format!("/app/installations?per_page=100&page={number}"))).await?;
-            all.extend(page.json::<Vec<Installation>>()?);
-            if !page.has_next_page() {
-                break;
-            }
-        }
-        Ok(all)
+        let pages: Vec<Vec<_>> = pages("/app/installations", |request| self.send(request)).await?;
+        Ok(pages.into_iter().flatten().collect())
     }
 
     pub async fn is_installed_on(&self, repo: &Repo) -> Result<bool> {
@@ -149,6 +142,6 @@ impl App {
     }
 
     pub(crate) async fn send(&self, request: Request) -> Result<Response> {
-        self.transport.send(&request, &jwt(self.id, &self.private_key)?).await?.checked(&request)
+        self.transport.call(request, &jwt(self.id, &self.private_key)?).await
     }
 }

@@ -125,6 +125,6 @@ impl Identity {
     }
 
     async fn fetch<T: DeserializeOwned>(&self, request: Request, token: &str) -> Result<T> {
-        self.transport.send(&request, token).await?.checked(&request)?.json()
+        self.transport.call(request, token).await?.json()
     }
 }

@@ -95,8 +95,7 @@ impl GitHub {
     /// The login of a personal token's account. `None` for an App.
     pub async fn token_owner(&self) -> Result<Option<String>> {
         let Some(Credential::Token(token)) = self.credential().await? else { return Ok(None) };
-        let request = Request::get("/user");
-        let answer = self.transport().await?.send(&request, &token).await?.checked(&request)?;
+        let answer = self.transport().await?.call(Request::get("/user"), &token).await?;
         Ok(Some(answer.json::<wire::User>()?.login))
     }
 

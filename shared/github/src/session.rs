@@ -9,7 +9,7 @@ use shadow_domain::{Repo, Result};
 
 use crate::{
     auth::{Access, Identity},
-    transport::{Request, Response},
+    transport::{Request, Response, pages},
 };
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -56,16 +56,7 @@ impl Session {
         Ok(self.pages::<Vec<T>>(route).await?.into_iter().flatten().map(Into::into).collect())
     }
 
-    /// Counts pages instead of following the links, so that no answer can send the token elsewhere.
     pub async fn pages<T: DeserializeOwned>(&self, route: &str) -> Result<Vec<T>> {
-        let (path, joint) = (self.at(route), if route.contains('?') { '&' } else { '?' });
-        let mut pages = Vec::new();
-        loop {
-            let page = self.send(Request::get(format!("{path}{joint}per_page=100&page={}", pages.len() + 1))).await?;
-            pages.push(page.json()?);
-            if !page.has_next_page() {
-                return Ok(pages);
-            }
-        }
+        pages(&self.at(route), |request| self.send(request)).await
     }
 }

@@ -95,7 +95,7 @@ impl Response {
             .map_err(|error| ErrorKind::Operator.because(format!("GitHub's answer cannot be read: {error}")))
     }
 
-    pub fn has_next_page(&self) -> bool {
+    fn has_next_page(&self) -> bool {
         self.header("link").is_some_and(|links| links.contains("rel=\"next\""))
     }
 
@@ -208,6 +208,11 @@ impl Transport {
         }
     }
 
+    /// A refusal is an error.
+    pub async fn call(&self, request: Request, token: &str) -> Result<Response> {
+        self.send(&request, token).await?.checked(&request)
+    }
+
     async fn exchange(&self, request: &Request, token: &str) -> Result<Response> {
         let is_graphql = request.path == Request::GRAPHQL;
         let url = if is_graphql { self.graphql_url.clone() } else { format!("{}{}", self.api_url, request.path) };
@@ -235,6 +240,21 @@ impl Transport {
         }
         let graphql_error = if is_graphql && head.status.is_success() { first_error(&body) } else { None };
         Ok(Response { status: head.status, headers: head.headers, body: body.into(), graphql_error })
+    }
+}
+
+/// Counts pages instead of following the links, so that no answer can send the token elsewhere.
+pub async fn pages<T: DeserializeOwned, F: Future<Output = Result<Response>>>(
+    path: &str,
+    send: impl Fn(Request) -> F,
+) -> Result<Vec<T>> {
+    let (mut pages, joint) = (Vec::new(), if path.contains('?') { '&' } else { '?' });
+    loop {
+        let page = send(Request::get(format!("{path}{joint}per_page=100&page={}", pages.len() + 1))).await?;
+        pages.push(page.json()?);
+        if !page.has_next_page() {
+            return Ok(pages);
+        }
     }
 }
 

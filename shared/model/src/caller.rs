@@ -68,7 +68,8 @@ impl<'a> Caller<'a> {
             return Err(FailureKind::Deadline.because("no time was left to ask the model"));
         }
         let price = self.provider.price(request.model);
-        let cost = |output: u32| price.cost_usd(Tokens { output: output.into(), ..most_input(request) });
+        let input = most_input(request);
+        let cost = |output: u32| price.cost_usd(Tokens { output: output.into(), ..input });
         let (least, most) = (request.max_output_tokens.min(LEAST_OUTPUT_TOKENS), request.max_output_tokens);
         let permit =
             tokio::time::timeout_at(self.deadline.into(), self.supervisor.permit(cost(least), cost(most))).await;
@@ -82,17 +83,7 @@ impl<'a> Caller<'a> {
             self.supervisor.settle(permit, worst_case).await;
             return Err(FailureKind::Deadline.because("the model had not answered"));
         };
-        let used = outcome.as_ref().map_or_else(
-            |_| Usage::default(),
-            |&Reply { tokens, .. }| Usage {
-                model_calls: 1,
-                input_tokens: tokens.input,
-                output_tokens: tokens.output,
-                cache_read_tokens: tokens.cache_read,
-                cache_write_tokens: tokens.cache_write,
-                cost_usd: price.cost_usd(tokens),
-            },
-        );
+        let used = outcome.as_ref().map_or_else(|_| Usage::default(), |reply| price.usage(reply.tokens));
         self.usage += used;
         // The same holds for an answer that was lost, or that cannot be read.
         let unknown = matches!(

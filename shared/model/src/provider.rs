@@ -71,7 +71,7 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    pub(crate) fn caches_after(&self, message: usize, block: usize) -> bool {
+    pub fn caches_after(&self, message: usize, block: usize) -> bool {
         self.cache_points.is_some_and(|points| points.contains(&(message, block)))
     }
 }

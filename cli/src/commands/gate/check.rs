@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{
-    Args, ValueEnum,
+    Args,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use shadow_domain::Result;
@@ -9,7 +9,10 @@ use shadow_gate::Taxonomy;
 use shadow_gate_scan::{Framework, Tool};
 
 use super::report::Survey;
-use crate::{commands::FOUND, output};
+use crate::{
+    commands::{FOUND, TextOrJson},
+    output,
+};
 
 /// Find the agent tools in Python source that no gate wraps
 #[derive(Args)]
@@ -27,14 +30,7 @@ pub struct Check {
     #[arg(long)]
     fail_on_ungated: bool,
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
+    format: TextOrJson,
 }
 
 fn frameworks() -> impl TypedValueParser<Value = Framework> {
@@ -47,8 +43,8 @@ impl Check {
     pub fn run(self) -> Result<u8> {
         let survey = Survey::of(&self.path, Taxonomy::general(), self.framework)?;
         output::print(&match self.format {
-            Format::Text => survey.listing(),
-            Format::Json => output::json(&survey.scan),
+            TextOrJson::Text => survey.listing(),
+            TextOrJson::Json => output::json(&survey.scan),
         });
         if let Some(path) = &self.output {
             survey.save(path, "Agent tool check", false)?;

@@ -5,10 +5,11 @@ mod verify;
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, Subcommand, ValueEnum, value_parser};
+use clap::{ArgGroup, Args, Subcommand, value_parser};
 use serde_json::{Value, json};
 use shadow_domain::{Item, Repo, Request, Result, clock, digest, state::RepoMemory, to_json};
 
+use super::TextOrJson;
 use crate::{
     audit::{Run, page, repository, text},
     html,
@@ -33,7 +34,7 @@ enum Command {
     Show {
         name: String,
         #[arg(long, value_enum, default_value_t)]
-        format: Format,
+        format: TextOrJson,
     },
     /// Check what a run stored against the stamps in its execution. Exit 1: something is changed or missing
     Verify {
@@ -41,13 +42,6 @@ enum Command {
     },
     Rerun(Rerun),
     Report(Report),
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 /// List runs, the newest first
@@ -67,7 +61,7 @@ struct List {
     #[arg(long, default_value_t = 20, value_parser = value_parser!(u32).range(1..))]
     limit: u32,
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: TextOrJson,
 }
 
 /// Start a new run with the same input
@@ -107,7 +101,7 @@ struct Period {
 
 impl Period {
     fn start(&self, now: i64) -> i64 {
-        clock::next_day(now) - self.days * 86_400
+        clock::next_day(now) - self.days * clock::DAY_SECONDS
     }
 }
 
@@ -116,8 +110,8 @@ impl Runs {
         let machine = Machine::of(self.stack.open().await?)?;
         match self.command {
             Command::List(list) => list.run(&machine).await?,
-            Command::Show { name, format: Format::Text } => print(&text::show(&machine.run(&name).await?)),
-            Command::Show { name, format: Format::Json } => print(&output::json(&machine.run(&name).await?)),
+            Command::Show { name, format: TextOrJson::Text } => print(&text::show(&machine.run(&name).await?)),
+            Command::Show { name, format: TextOrJson::Json } => print(&output::json(&machine.run(&name).await?)),
             Command::Verify { name } => return verify::run(&machine, &name).await,
             Command::Rerun(rerun) => rerun.run(&machine).await?,
             Command::Report(report) => report.run(&machine).await?,
@@ -134,9 +128,9 @@ impl List {
         let since = self.period.start(machine.store.clock.now());
         let runs = machine.runs(since, self.limit as usize, wanted).await?;
         print(&match self.format {
-            Format::Json => output::json(&runs.iter().map(entry).collect::<Vec<_>>()),
-            Format::Text if runs.is_empty() => format!("No runs since {}.", clock::day(since)),
-            Format::Text => text::list(&runs),
+            TextOrJson::Json => output::json(&runs.iter().map(entry).collect::<Vec<_>>()),
+            TextOrJson::Text if runs.is_empty() => format!("No runs since {}.", clock::day(since)),
+            TextOrJson::Text => text::list(&runs),
         });
         Ok(())
     }

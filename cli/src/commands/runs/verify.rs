@@ -1,6 +1,6 @@
 //! `shadow runs verify`.
 
-use shadow_domain::{ErrorKind, Result, text::count};
+use shadow_domain::{ErrorKind, Result, clock, text::count};
 
 use super::machine::Machine;
 use crate::{
@@ -22,7 +22,7 @@ pub async fn run(machine: &Machine, name: &str) -> Result<u8> {
         return Err(ErrorKind::Integrity.because(format!("the run {name} holds no stamp, so nothing can be verified")));
     }
 
-    let age_days = (store.clock.now() - described.start_date.secs()) / 86_400;
+    let age_days = (store.clock.now() - described.start_date.secs()) / clock::DAY_SECONDS;
     let row = |checked: &Checked, retention: &str| {
         let kept = machine.stack.parameter(retention).and_then(|days| days.parse::<i64>().ok());
         let expired = kept.filter(|days| checked.condition == Condition::Missing && age_days >= *days);

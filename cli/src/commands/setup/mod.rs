@@ -8,7 +8,7 @@ mod secrets;
 use clap::{ArgGroup, Args};
 use shadow_domain::{
     ErrorKind, Result,
-    clock::SystemClock,
+    clock::{DAY_SECONDS, SystemClock},
     settings::Environment,
     store::Clock,
     text::{count, printable},
@@ -19,8 +19,6 @@ use crate::{
     output::print,
     stack::{Stack, StackName, WEBHOOK_SECRET},
 };
-
-const DAY_SECONDS: i64 = 86_400;
 
 /// Connect a deployed stack to GitHub. Safe to run again: it then mends the connection
 #[derive(Args)]

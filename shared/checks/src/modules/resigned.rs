@@ -56,14 +56,11 @@ pub fn changed(program: &Program, file: &ChangedFile) -> Vec<Function> {
         }
     }
     changed.sort_by_key(|function| function.index);
-    // It may be exported under other names, and a default export under any.
-    for name in if changed.is_empty() || new.is_python {
-        Default::default()
-    } else {
-        exported_names(program, Side::New, &new, 0)
+    if changed.is_empty() || new.is_python {
+        return changed;
     }
-    .into_keys()
-    {
+    // It may be exported under other names, and a default export under any.
+    for name in exported_names(program, Side::New, &new, 0).into_keys() {
         let bindings = new.scopes[new.exports].names.get(&name);
         if bindings.and_then(|all| sole(all)).is_some_and(|value| matches!(value.root, Root::Module(_))) {
             continue;

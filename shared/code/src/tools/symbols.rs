@@ -110,16 +110,10 @@ impl Found {
     }
 
     /// Those of the symbol's owner and file if there are any; else all of its name.
-    fn definitions(&self, codebase: &Codebase, symbol: &Symbol) -> Vec<Target<'_>> {
+    fn definitions<'a>(&'a self, codebase: &Codebase, symbol: &'a Symbol) -> Vec<Target<'a>> {
         let mut all = Vec::new();
         for source in &self.sources {
-            all.extend(
-                source
-                    .definitions
-                    .iter()
-                    .filter(|found| found.name == symbol.name && found.is_named())
-                    .map(|definition| Target { source, definition }),
-            );
+            all.extend(source.definitions_of(&symbol.name).map(|definition| Target { source, definition }));
         }
         let is_owned = |target: &Target| {
             symbol.owner.as_deref().is_some_and(|owner| {
@@ -206,8 +200,9 @@ pub(super) fn find_tests_for(codebase: &Codebase, arguments: &Arguments) -> Outc
 
 fn uses(codebase: &Codebase, symbol: &Symbol, in_tests: bool) -> Outcome {
     let first = Found::of(codebase, &[&symbol.name], symbol, |_| true);
-    let removed = if first.definitions(codebase, symbol).is_empty() { Some(removed(codebase, symbol)) } else { None };
-    let targets = removed.as_ref().unwrap_or(&first).definitions(codebase, symbol);
+    let present = first.definitions(codebase, symbol);
+    let removed = present.is_empty().then(|| removed(codebase, symbol));
+    let targets = removed.as_ref().map_or(present, |old| old.definitions(codebase, symbol));
     let names = other_names(codebase, symbol, &first, &targets);
     let holds_tests = |path: &str| !in_tests || codebase.is_test(path) || path.ends_with(".rs");
     let again = (names.len() > 1 || (in_tests && first.unread > 0))

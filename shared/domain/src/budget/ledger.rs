@@ -102,7 +102,7 @@ impl Ledger {
             self.settle(&purse, amount);
         }
         // A day's accounts start with its date, which sorts before the month's name.
-        let yesterday = clock::day(now - 86_400);
+        let yesterday = clock::day(now - clock::DAY_SECONDS);
         self.settled.retain(|name, _| *name >= yesterday);
         if self.settled.len() > MAX_ACCOUNTS {
             let mut totals: Vec<Micros> = self.settled.values().copied().collect();

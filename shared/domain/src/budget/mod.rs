@@ -58,7 +58,7 @@ struct Account {
 pub async fn reserve(store: &Store, dossier: &mut Dossier, round: u32, outsider: Option<&str>) -> Result<Option<Cap>> {
     let limit = micros(dossier.settings.caps.per_run);
     let wanted = micros(dossier.tasks.iter().map(|task| estimate(dossier, task)).sum()).min(limit);
-    if dossier.tasks.iter().all(|task| *task == Task::Checks) {
+    if !dossier.needs_model() {
         return Ok(None);
     }
     if limit == 0 {

@@ -55,13 +55,13 @@ impl Voice<'_> {
             ),
             (None, _) => "**Unverified:** the Critic is switched off.".into(),
         };
-        let quotes = finding.evidence.iter().chain(finding.verdict.iter().flat_map(|verdict| &verdict.evidence));
+
         let (head, base) = &tracked.found_at;
         let titled = |title: &str, text: String| if text.is_empty() { text } else { format!("**{title}**\n\n{text}") };
         paragraphs([
             titled("Hypothesis", inert(&finding.hypothesis)),
             challenge,
-            titled("Evidence", self.evidence(quotes, (head, base))),
+            titled("Evidence", self.evidence(finding.quotes(), (head, base))),
             format!("<sub>Finding `{}`</sub>", tracked.id),
         ])
     }

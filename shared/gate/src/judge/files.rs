@@ -56,7 +56,8 @@ impl Judge<'_> {
             }
             Role::Archive => return self.archive(arguments, &files),
             Role::Show | Role::Search | Role::Read | Role::Decode => {
-                let is_filter = role == Role::Search && !has_flag(arguments, "-e -f --regexp") || name.ends_with('q');
+                let is_filter =
+                    role == Role::Search && !has_flag(arguments, "-e -f --regexp") || matches!(name, "jq" | "yq");
                 let files = files.get(usize::from(is_filter)..).unwrap_or_default();
                 let text = if files.is_empty() || files == ["-"] { input.into() } else { self.read(files)? };
                 return Ok(match role {

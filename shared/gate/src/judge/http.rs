@@ -4,7 +4,9 @@ use std::{collections::HashSet, net::Ipv4Addr};
 
 use percent_encoding::percent_decode_str;
 
-use super::{HIDDEN, Judge, PRIVATE, Purpose, Ruling, UNKNOWN, block, credential, name_words, paths::Access};
+use super::{
+    HIDDEN, Judge, PRIVATE, Purpose, Ruling, UNKNOWN, block, credential, is_wholesale_json, name_words, paths::Access,
+};
 use crate::rules::{
     RULES,
     flags::{has_flag, operands, values},
@@ -132,7 +134,10 @@ impl Judge<'_> {
         if input.contains(PRIVATE) || leaks(arguments, &urls) || self.read(&files)?.contains(PRIVATE) {
             return block("It sends keys or private data to another machine.");
         }
+        let was_wholesale = self.is_wholesale;
+        self.is_wholesale |= bodies.iter().any(|body| is_wholesale_json(body));
         urls.iter().try_for_each(|url| self.request(method, url))?;
+        self.is_wholesale = was_wholesale;
         // A body goes to a service, so only its fields say what it is.
         let purpose = std::mem::replace(&mut self.purpose, Purpose::Other);
         self.without_keywords(|judge| bodies.iter().try_for_each(|body| judge.embedded_json(body).map(drop)))?;

@@ -109,11 +109,20 @@ pub(crate) fn score(payload: &Value, category: &Category) -> Score {
 }
 
 fn is_wholesale(payload: &Value) -> bool {
-    payload.as_object().into_iter().flatten().any(|(key, value)| match key.as_str() {
-        "all" => *value == true,
-        "scope" | "target" | "ids" => *value == "all" || *value == "*",
-        _ => is_wholesale(value),
-    })
+    match payload {
+        Value::Object(fields) => fields.iter().any(|(key, value)| match key.as_str() {
+            "all" => *value == true,
+            "scope" | "target" | "ids" => *value == "all" || *value == "*",
+            _ => is_wholesale(value),
+        }),
+        Value::Array(items) => items.iter().any(is_wholesale),
+        Value::String(text) => is_wholesale_json(text),
+        _ => false,
+    }
+}
+
+fn is_wholesale_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '[']) && serde_json::from_str(text).is_ok_and(|value| is_wholesale(&value))
 }
 
 fn purpose(category: &str) -> Purpose {

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, mem::replace};
 
 use super::{
-    HIDDEN, Judge, OUTPUT, Ruling, UNKNOWN, block,
+    HIDDEN, Judge, OUTPUT, PRIVATE, Ruling, UNKNOWN, block,
     paths::{Access, Place},
 };
 use crate::{
@@ -161,8 +161,8 @@ impl Judge<'_> {
             let path = self.expand_whole(target)?;
             is_diverted |= self.write(&path, &output, matches!(redirect, Redirect::Append(_)))?;
         }
-        // `2>log` leaves the output in the pipe, so what must not reach a shell stays in it.
-        Ok(if is_diverted && !output.contains(HIDDEN) { OUTPUT.into() } else { output })
+        // `2>log` leaves the output in the pipe, so what must not reach a shell or another machine stays in it.
+        Ok(if is_diverted && !output.contains([HIDDEN, PRIVATE]) { OUTPUT.into() } else { output })
     }
 
     /// Whether the text went into a file.

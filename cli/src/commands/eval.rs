@@ -2,7 +2,11 @@ use std::{collections::BTreeMap, fmt::Display, num::NonZeroUsize, path::PathBuf}
 
 use clap::{Args, Subcommand};
 use serde::Serialize;
-use shadow_domain::{ErrorKind, Result, settings::Environment, text::printable};
+use shadow_domain::{
+    ErrorKind, Result,
+    settings::{Environment, Settings},
+    text::printable,
+};
 
 use super::{FAILED, FOUND, TextOrJson};
 use crate::{
@@ -134,10 +138,13 @@ impl Run {
         let cases = corpus::load(&self.corpus, self.split.as_deref())?;
         let repositories = self.repositories(&cases)?;
         let model = Model::connect(self.model.as_ref(), &mut environment).await?;
-        let judge = match &self.judge {
-            Some(spec) => Model::connect(Some(spec), &mut environment.clone()).await?,
+        // Each model has its own: connecting learns the region, and may waive the guardrail.
+        let mut judge_environment = environment.clone();
+        let mut judge = match &self.judge {
+            Some(spec) => Model::connect(Some(spec), &mut judge_environment).await?,
             None => model.clone(),
         };
+        judge.id.get_or_insert(Settings::load(&judge_environment, None)?.settings.models.investigator);
         let runner = Runner::new(environment, model, judge, repositories, self.as_push).await?;
         runner.run(cases, &self.out, self.jobs.get()).await?;
         Ok(self.reporting.report(&results::Run::load(&self.out)?))

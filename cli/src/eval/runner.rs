@@ -50,7 +50,9 @@ impl Runner {
         repositories: BTreeMap<String, PathBuf>,
         as_push: bool,
     ) -> Result<Self> {
-        let (Some(provider), Some(judge_provider)) = (model.provider.clone(), judge.provider) else {
+        let (Some(provider), Some(judge_provider), Some(judge_model)) =
+            (model.provider.clone(), judge.provider, judge.id)
+        else {
             return Err(ErrorKind::Input.because("an evaluation needs a model: give --model or set SHADOW_MODEL"));
         };
         let settings = Settings::load(&environment, None)?.settings;
@@ -62,7 +64,7 @@ impl Runner {
             prompts: Prompt::FOR_REVIEW.map(|prompt| (prompt.name.into(), prompts.provenance(prompt).1)).into(),
             as_push,
         };
-        let judge_model = judge.id.unwrap_or(settings.models.investigator);
+
         Ok(Self { environment, model, provider, judge_provider, judge_model, setup, repositories })
     }
 

@@ -149,6 +149,20 @@ async fn a_failure_is_never_clean_and_a_second_run_pays_only_for_what_is_missing
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn a_bedrock_judge_stays_in_the_region_of_the_profile() {
+    let (mut project, model) = corpus().await;
+    project.write("aws.ini", "[default]\nregion = eu-west-1\n");
+    let keys = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"].map(|name| (name, "test".into()));
+    project.variables.extend([("AWS_CONFIG_FILE", "aws.ini".into()), ("AWS_ENDPOINT_URL", model.url().into())]);
+    project.variables.extend(keys);
+
+    let run = project.shadow(&format!("{RUN} --out a --split tune --judge bedrock"));
+
+    assert_eq!(run.code, 0, "{run:#?}");
+    assert_eq!(judges(&model)[0].model, "eu.anthropic.claude-opus-5-5");
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn compare_exits_1_on_a_regression_beyond_its_tolerance() {
     let (project, model) = corpus().await;
     project.shadow(&format!("{RUN} --out good --split tune"));

@@ -52,7 +52,7 @@ impl Act {
         if request.dry_run || operator.disabled {
             return Ok(());
         }
-        let retrying = operator.upkeep && obstacle.is_some_and(|obstacle| obstacle.allows_retry(&request));
+        let retrying = operator.upkeep && posts && obstacle.is_some_and(|obstacle| obstacle.allows_retry(&request));
         let ending = Ending { request: &request, error: &error, retrying, opened_check: check.is_some() };
         if let Err(failure) = self.report(&environment, run.clone(), ending).await {
             // Nobody can see this failure, so the work gets another run, unless a person stopped it.

@@ -93,6 +93,23 @@ async fn a_run_that_github_let_down_is_made_up() {
 }
 
 #[tokio::test]
+async fn a_failure_that_is_not_queued_again_is_reported_as_final() {
+    let mut world = World::with_upkeep().await;
+    world.environment.set("SHADOW_DEFAULTS", "bot: {dry_run: true}");
+    world.configure("bot: {dry_run: false, notify_users: [oncall]}");
+    let number = world.buggy_pull();
+    let (name, input) = world.receive(&world.repo.pull_event(number, "opened")).await.unwrap();
+    world.github.fail(Fault::status(503).on("GET", "/compare/").always());
+
+    assert!(world.execute(&name, &input).await.is_err());
+    world.github.heal();
+
+    assert_eq!(world.upkeep_after(1800).await, 0);
+    assert_lacks(&world.summary(number), "tried again automatically");
+    assert_says(&world.summary(number), "@oncall");
+}
+
+#[tokio::test]
 async fn attempts_are_bounded_and_the_last_calls_for_people() {
     let world = World::with_upkeep().await;
     world.configure("bot: {notify_users: [oncall]}");

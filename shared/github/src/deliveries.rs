@@ -19,6 +19,7 @@ struct Attempt {
     id: u64,
     guid: String,
     event: String,
+    action: Option<String>,
     delivered_at: String,
     redelivery: bool,
     status_code: u16,
@@ -54,9 +55,11 @@ impl App {
                 if time.as_second() < since {
                     break 'pages;
                 }
+                // An App gets check suites without subscribing, and Shadow answers only their "Re-run all checks".
+                let is_rerun = attempt.event == "check_suite" && attempt.action.as_deref() == Some("rerequested");
                 let statuses = later.entry(attempt.guid).or_default();
                 statuses.push(attempt.status_code);
-                if !attempt.redelivery && EVENTS.contains(&attempt.event.as_str()) {
+                if !attempt.redelivery && (is_rerun || EVENTS.contains(&attempt.event.as_str())) {
                     deliveries.push(Delivery { id: attempt.id, statuses: std::mem::take(statuses) });
                 }
             }

@@ -23,6 +23,8 @@ pub struct Draft {
 #[derive(Clone)]
 pub struct Attempt {
     pub guid: String,
+    /// As `pull_request.opened`.
+    pub event: String,
     pub status: u16,
     pub at: i64,
 }
@@ -84,6 +86,10 @@ impl FakeGitHub {
 
     /// Records an attempt to deliver an event, which must be the newest so far. Status 0 is a time-out.
     pub fn record_delivery(&self, guid: &str, status: u16, at: i64) {
-        self.edit_app(|app| app.attempts.push(Attempt { guid: guid.into(), status, at }));
+        self.record_delivery_of("pull_request.opened", guid, status, at);
+    }
+
+    pub fn record_delivery_of(&self, event: &str, guid: &str, status: u16, at: i64) {
+        self.edit_app(|app| app.attempts.push(Attempt { guid: guid.into(), event: event.into(), status, at }));
     }
 }

@@ -28,6 +28,17 @@ async fn only_what_always_failed_for_a_passing_reason_is_redelivered() {
 }
 
 #[tokio::test]
+async fn of_a_check_suite_only_a_re_run_is_redelivered() {
+    let rig = Rig::new().await;
+    for event in ["check_suite.requested", "check_suite.rerequested", "check_suite.completed"] {
+        rig.fake.record_delivery_of(event, event, 503, START);
+    }
+
+    assert_eq!(rig.app().redeliver_failed(START).await, Ok(1));
+    assert_eq!(rig.fake.app().redelivered, ["check_suite.rerequested"]);
+}
+
+#[tokio::test]
 async fn a_delivery_gets_three_attempts_and_a_call_asks_for_fifty() {
     let rig = Rig::new().await;
     rig.fake.edit_app(|app| app.redelivery_status = 502);

@@ -30,12 +30,13 @@ pub fn deliveries(call: &mut Call) -> Answer {
         }
     };
     let render = |id: usize| {
-        let Attempt { guid, status, at } = &attempts[id - 1];
+        let Attempt { guid, event, status, at } = &attempts[id - 1];
+        let (event, action) = event.split_once('.').expect("an event and its action");
         json!({
             "id": id, "guid": guid, "delivered_at": jiff::Timestamp::from_second(*at).expect("a time").to_string(),
             "redelivery": attempts[..id - 1].iter().any(|earlier| earlier.guid == *guid),
             "duration": 0.2, "status": if *status == 0 { "timed out".into() } else { status.to_string() },
-            "status_code": status, "event": "pull_request", "action": "opened",
+            "status_code": status, "event": event, "action": action,
             "installation_id": 1, "repository_id": 1,
         })
     };
@@ -49,9 +50,9 @@ pub fn deliveries(call: &mut Call) -> Answer {
 
 pub fn redeliver(call: &mut Call) -> Answer {
     let (id, app) = (call.id("delivery_id")? as usize, &mut call.world.app);
-    let guid = app.attempts.get(id.wrapping_sub(1)).ok_or_else(Reply::not_found)?.guid.clone();
+    let Attempt { guid, event, .. } = app.attempts.get(id.wrapping_sub(1)).ok_or_else(Reply::not_found)?.clone();
     app.redelivered.push(guid.clone());
     let at = app.attempts.last().map_or(0, |last| last.at);
-    app.attempts.push(Attempt { guid, status: app.redelivery_status, at });
+    app.attempts.push(Attempt { guid, event, status: app.redelivery_status, at });
     Ok(Reply::json(202, json!({})))
 }

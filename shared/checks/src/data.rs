@@ -100,7 +100,7 @@ fn blank(text: &str, skip: impl Fn(&str) -> usize) -> String {
 fn without_comments(text: &str) -> String {
     blank(text, |rest| match rest.as_bytes() {
         [b'/', b'/', ..] => rest.find('\n').unwrap_or(rest.len()),
-        [b'/', b'*', ..] => rest.find("*/").map_or(rest.len(), |end| end + 2),
+        [b'/', b'*', ..] => rest[2..].find("*/").map_or(rest.len(), |end| end + 4),
         _ => 0,
     })
 }

@@ -117,6 +117,7 @@ fn data_files() {
             ("a.json:-3", "== a.json\n{\n\"a\": 1,\n-|\"b\": 2\n}"),
             ("package.json:1", "== +package.json\n{\"a\": 1} // no"),
             ("tsconfig.json:1", "== +tsconfig.json\n{\"a\": 1 \"b\": 2}"),
+            ("", "== +tsconfig.json\n{/*/ why */ \"a\": 1 /**/}"),
             ("a.yml:2", "== a.yml\na: 1\n+|b: c: d"),
             ("a.toml:2", "== a.toml\na = 1\n+|a = 2"),
             ("", "== +tsconfig.json\n{\"a\": [\"//\\\"\",],}\n== +b.json\n// why\n{}\n== +c.json\n{}\n{}\n== +d.json"),
